@@ -1,0 +1,1 @@
+"""Between AnnData and the engine: the way in, the way out, and replay."""

@@ -1,0 +1,1 @@
+"""Algorithms on plain arrays, which know neither AnnData nor gene names."""

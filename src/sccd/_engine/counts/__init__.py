@@ -1,0 +1,1 @@
+"""What count noise and sequencing depth do to dependence, and the remedies."""

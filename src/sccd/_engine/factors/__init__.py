@@ -1,0 +1,1 @@
+"""Latent factors and gene modules."""

@@ -1,0 +1,1 @@
+"""Graphs with end marks, and the rules that orient them."""

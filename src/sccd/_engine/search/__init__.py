@@ -1,0 +1,1 @@
+"""Searches: each turns a table and constraints into a graph."""

@@ -1,0 +1,1 @@
+from ._compare import compare as compare
