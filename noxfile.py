@@ -1,0 +1,55 @@
+"""The project's checks, each in an environment of its own. `python -m nox --list` describes them."""
+
+from pathlib import Path
+
+import nox
+
+nox.options.sessions = ["tests", "lint", "docs"]
+nox.options.default_venv_backend = "uv|virtualenv"
+
+# The programs that the benchmarks run beside sccd. Several are under the GPL: they are never dependencies.
+PEERS = ["andrey-core", "causal-learn", "gseapy", "pyHSICLasso", "xges"]
+
+
+@nox.session
+def tests(session):
+    """Run the tests and the examples in docstrings. Arguments after `--` go to pytest."""
+    session.install("-e", ".[test]")
+    session.run("pytest", *(session.posargs or ["-q", "-rs", "--numprocesses=auto", "--maxprocesses=4"]))
+
+
+@nox.session
+def lint(session):
+    """Check style, formatting, types and the import contracts."""
+    session.install("-e", ".", "import-linter", "mypy", "ruff")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    session.run("mypy")
+    session.run("lint-imports")
+
+
+@nox.session
+def docs(session):
+    """Build the site into docs/_build. Any warning fails it."""
+    session.install("-e", ".[docs]")
+    session.run("sphinx-build", "--fail-on-warning", "--fresh-env", "docs", "docs/_build", *session.posargs)
+
+
+@nox.session
+def tutorials(session):
+    """Run the tutorials. With `-- --inplace`, their new outputs replace the stored ones."""
+    session.install("-e", ".[tutorials]")
+    destination = session.posargs or ["--output-dir", session.create_tmp()]
+    session.run(
+        *("jupyter", "nbconvert", "--to=notebook", "--execute", "--ExecutePreprocessor.record_timing=False"),
+        *destination,
+        *sorted(Path("tutorials").glob("*.ipynb")),
+    )
+
+
+@nox.session
+def benchmarks(session):
+    """Time sccd beside its peers, on an idle machine. Name scripts after `--` to run only those."""
+    session.install("-e", ".[test]", *PEERS)
+    for script in session.posargs or sorted(Path("benchmarks").glob("speed_*.py")):
+        session.run("python", script)
