@@ -120,7 +120,7 @@ def run_ranges(
     """Call ``work(start, stop)`` on ranges that cover ``n_items``, on all threads.
 
     A range of ``smallest`` items should be worth a thread (some 100 µs), and one of ``largest`` brief enough
-    to interrupt. The ranges depend on the number of threads, so an item's result must not depend on its range.
+    to interrupt. The ranges depend on the number of threads, so no result may depend on them.
     """
     n_ranges = 1 if thread_count() == 1 else thread_count() * _RANGES_PER_THREAD
     size = max(-(-n_items // n_ranges), smallest, 1)

@@ -1,7 +1,7 @@
 """The graph that every search returns."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -30,6 +30,32 @@ class Graph:
     """For dependent pairs (a < b) that are not linked, the separating set and its p-value."""
     resolved: dict[str, object] = field(default_factory=dict)
     """What the search chose where an option left it free, such as the test behind ``"auto"``."""
+
+    def among(self, positions: np.ndarray, n_variables: int) -> Self:
+        """The same graph at these ascending positions of a larger one."""
+
+        def widened(matrix: np.ndarray, elsewhere: float) -> np.ndarray:
+            wide = np.full((n_variables, n_variables), elsewhere, matrix.dtype)
+            wide[np.ix_(positions, positions)] = matrix
+            return wide
+
+        moved = positions.tolist()
+        return replace(
+            self,
+            marks=widened(self.marks, ABSENT),
+            pval=None if self.pval is None else widened(self.pval, np.nan),
+            strength=None if self.strength is None else widened(self.strength, 0),
+            origin=None if self.origin is None else widened(self.origin, FOUND),
+            separations={
+                (moved[a], moved[b]): (tuple(moved[member] for member in given), pvalue)
+                for (a, b), (given, pvalue) in self.separations.items()
+            },
+        )
+
+    def with_edges(self, arrows: np.ndarray) -> Self:
+        """With these arrows too, where their ends are not yet adjacent."""
+        added = marks_from(arrows | arrows.T if self.kind == "undirected" else arrows)
+        return replace(self, marks=np.where(self.marks == ABSENT, added, self.marks))
 
 
 def marks_from(allowed: np.ndarray) -> np.ndarray:

@@ -25,3 +25,14 @@ class IndependenceTest(ABC):
     @abstractmethod
     def pvalues(self, questions: np.ndarray) -> np.ndarray:
         """One p-value per row (x, y, s₁, s₂, …) of an int64 array; S ascends, and is padded with `NONE`."""
+
+    def screening_pvalues(self, questions: np.ndarray) -> np.ndarray:
+        """Marginal p-values that can be small enough to pass a correction for thousands of pairs."""
+        return self.pvalues(questions)
+
+    def association(self) -> np.ndarray | None:
+        """The p × p sizes of marginal dependence, from 0 to about 1. Without them, p-values rank the pairs.
+
+        The search asks after it has screened the pairs.
+        """
+        return None

@@ -1,0 +1,32 @@
+"""Checks of the options that searches share, made before any data are read."""
+
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+from typing import Any, get_args
+
+from sccd._engine.search.colliders import ColliderRule
+from sccd._runtime import listing
+
+
+def _is_level(value: Any) -> bool:
+    return isinstance(value, Real) and 0 < float(value) < 1
+
+
+_RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "alpha": (lambda value: value == "auto" or _is_level(value), "between 0 and 1, or 'auto'"),
+    "fdr": (lambda value: value is None or _is_level(value), "between 0 and 1, or None"),
+    "max_cond": (
+        lambda value: value is None or (isinstance(value, Integral) and int(value) >= 0),
+        "a non-negative integer, or None",
+    ),
+    "collider_rule": (
+        lambda value: value in get_args(ColliderRule),
+        f"one of {listing(get_args(ColliderRule))}",
+    ),
+}
+
+
+def check_settings(settings: Mapping[str, Any]) -> None:
+    for name, value in settings.items():
+        if name in _RULES and not _RULES[name][0](value):
+            raise ValueError(f"`{name}` must be {_RULES[name][1]}, not {value!r}.")

@@ -1,0 +1,104 @@
+"""Which unshielded triples a — b — c are colliders a → b ← c."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sccd._engine.independence.base import IndependenceTest
+from sccd._engine.independence.batches import ask, require_feasible
+from sccd._engine.search.conditioning import Candidates, list_candidates
+from sccd._engine.search.skeleton import Skeleton
+from sccd._runtime import progress
+
+ColliderRule = Literal["majority", "max_p", "conservative"]
+Triple = tuple[int, int, int]
+
+_QUESTIONS_PER_WAVE = 2**18
+
+
+@dataclass
+class Triples:
+    """Unshielded triples (a, b, c) with a < c. Those in neither set are non-colliders."""
+
+    colliders: set[Triple]
+    doubtful: set[Triple]
+
+
+def classify_triples(
+    test: IndependenceTest, skeleton: Skeleton, rule: ColliderRule, *, trust_skeleton: bool = False
+) -> Triples:
+    """Test each triple's ends on all subsets of either end's neighbours, and see which contain its middle.
+
+    If none separates them, the triple is doubtful or, with ``trust_skeleton``, decided by the skeleton's set.
+    """
+    adjacent = skeleton.adjacent
+    triples = _unshielded(adjacent)
+    codes, pair_of = np.unique(triples[:, 0] * len(adjacent) + triples[:, 2], return_inverse=True)
+    pairs = np.column_stack(np.divmod(codes, len(adjacent)))
+    verdict = np.zeros(len(triples))
+    separable = np.zeros(len(triples), bool)
+    start = 0
+    for candidates in list_candidates(pairs, adjacent, skeleton.association, skeleton.short_list):
+        piece = np.flatnonzero((pair_of >= start) & (pair_of < start + len(candidates.pairs)))
+        with_member, overall = _evidence(test, skeleton, candidates, rule)
+        ends = 2 * (pair_of[piece, None] - start) + np.arange(2)
+        is_middle = candidates.members[ends] == triples[piece, 1, None, None]
+        inside = (with_member[ends] * is_middle).sum(axis=2)
+        # An end whose short list lacks the middle has no vote on it.
+        verdict[piece], separable[piece] = _verdicts(inside, overall[ends] * is_middle.any(axis=2), rule)
+        start += len(candidates.pairs)
+    if trust_skeleton:
+        for index in np.flatnonzero(~separable):
+            a, middle, c = triples[index].tolist()
+            if (a, c) in skeleton.separations:
+                verdict[index] = -1 if middle in skeleton.separations[a, c][0] else 1
+    return Triples(*(set(map(tuple, triples[chosen].tolist())) for chosen in (verdict > 0, verdict == 0)))
+
+
+def _unshielded(adjacent: np.ndarray) -> np.ndarray:
+    middle, end = np.nonzero(adjacent)
+    # The entries of a row are consecutive, so each is paired with those after it.
+    n_later = np.searchsorted(middle, middle, side="right") - np.arange(len(middle)) - 1
+    first = np.repeat(np.arange(len(middle)), n_later)
+    second = first + np.arange(len(first)) - np.repeat(np.cumsum(n_later) - n_later, n_later) + 1
+    triples = np.column_stack([end[first], middle[first], end[second]])
+    return triples[~adjacent[triples[:, 0], triples[:, 2]]]
+
+
+def _evidence(
+    test: IndependenceTest, skeleton: Skeleton, candidates: Candidates, rule: ColliderRule
+) -> tuple[np.ndarray, np.ndarray]:
+    """Per end, the number of separating sets (or their best p-value): with each member, and in all."""
+    with_member, overall = np.zeros(candidates.members.shape), np.zeros(len(candidates.members))
+    gather = np.maximum if rule == "max_p" else np.add
+    n_sets = [candidates.n_sets(size) for size in range(min(skeleton.max_cond, candidates.counts.max()) + 1)]
+    n_questions = sum(counts.sum(dtype=float) for counts in n_sets)
+    require_feasible(test, n_questions, "Lower `max_cond`, or keep the `fdr` screen on.")
+    with progress("colliders", total=int(n_questions)) as bar:
+        for size, counts in enumerate(n_sets):
+            before = np.cumsum(counts) - counts
+            for wave in range(0, counts.sum(), _QUESTIONS_PER_WAVE):
+                first, stop = (
+                    np.clip(edge - before, 0, counts) for edge in (wave, wave + _QUESTIONS_PER_WAVE)
+                )
+                ends, positions = candidates.positions(size, first, stop)
+                pvalues = ask(test, candidates.questions(ends, positions))
+                found = pvalues >= skeleton.alpha
+                weights = pvalues[found] if rule == "max_p" else np.ones(found.sum())
+                gather.at(overall, ends[found], weights)
+                for place in positions[found].T:
+                    gather.at(with_member, (ends[found], place), weights)
+                bar.update(len(pvalues))
+    return with_member, overall
+
+
+def _verdicts(inside: np.ndarray, overall: np.ndarray, rule: ColliderRule) -> tuple[np.ndarray, np.ndarray]:
+    """1 for a collider, -1 for a non-collider, 0 for doubt; and whether any set separated the ends."""
+    separable = overall.any(axis=1)
+    if rule == "max_p":
+        return np.where(inside.max(axis=1) < overall.max(axis=1), 1, -1) * separable, separable
+    n_with, n_without = inside.sum(axis=1), (overall - inside).sum(axis=1)
+    if rule == "conservative":
+        return np.sign(n_without) - np.sign(n_with), separable
+    return np.sign(n_without - n_with), separable
