@@ -70,7 +70,7 @@ def compare(
 
     Returns
     -------
-    A Series of scores. A share of nothing, such as the precision of no edges, is NaN.
+    A Series of scores. The precision or recall of nothing is 0, or 1 if both graphs have nothing.
 
     - ``n_edges``, ``n_reference``: the adjacent pairs in each graph.
     - ``adjacency_precision``, ``adjacency_recall``, ``adjacency_f1``; and the same for ``arrowhead``.

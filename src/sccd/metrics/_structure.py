@@ -84,9 +84,14 @@ def agreement(found: Structure, known: Structure) -> dict[str, float]:
 
 def intervention_distance(found: Structure, known: Structure) -> float:
     """The structural intervention distance, which gadjid extends to equivalence classes."""
+    if found == known:
+        return 0
     if not (found.is_acyclic and known.is_acyclic):
         return np.nan
     truth, guess = (g.matrix(g.heads) + _GADJID_UNDIRECTED * g.matrix(g.undirected) for g in (known, found))
+    # Conflicting orientations can leave a reference that is no equivalence class, and disagrees with itself.
+    if known.undirected and gadjid.parent_aid(truth, truth, edge_direction="from row to column")[1]:
+        return np.nan
     return gadjid.parent_aid(truth, guess, edge_direction="from row to column")[1]
 
 
@@ -105,15 +110,16 @@ def ranking(edges: pd.DataFrame, known: Structure) -> dict[str, float]:
 
 def _rates(name: str, found: set[Pair], known: set[Pair]) -> dict[str, float]:
     n_right = len(found & known)
+    nothing_to_find = float(not found and not known)
     return {
-        f"{name}_precision": _share(n_right, len(found)),
-        f"{name}_recall": _share(n_right, len(known)),
-        f"{name}_f1": 2 * n_right / (len(found) + len(known)) if found or known else 1.0,
+        f"{name}_precision": _share(n_right, len(found), nothing_to_find),
+        f"{name}_recall": _share(n_right, len(known), nothing_to_find),
+        f"{name}_f1": _share(2 * n_right, len(found) + len(known), nothing_to_find),
     }
 
 
-def _share(part: float, whole: int) -> float:
-    return part / whole if whole else np.nan
+def _share(part: float, whole: int, undefined: float = np.nan) -> float:
+    return part / whole if whole else undefined
 
 
 def _unordered(ends: set[Pair]) -> set[Pair]:
