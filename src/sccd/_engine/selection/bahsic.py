@@ -8,6 +8,8 @@ from sccd._runtime import map_threads
 
 _CELLS_PER_BLOCK = 2000
 _CELLS_PER_STRIP = 250
+# Unclipped, the few cells of each rarely detected gene dominate the distances, and such genes get chosen.
+_LARGEST_DEVIATION = 3
 
 
 def bahsic(problem: Problem, count: int) -> Choice:
@@ -25,7 +27,7 @@ class _Block:
     """Some cells, with their matrices: the target's centred kernel, and inner products over living genes."""
 
     def __init__(self, values: np.ndarray, features: np.ndarray) -> None:
-        self.values = np.ascontiguousarray(values)
+        self.values = np.clip(values, -_LARGEST_DEVIATION, _LARGEST_DEVIATION, order="C")
         self.alive = np.arange(values.shape[1])
         self.products = self.values @ self.values.T
         self.target = _unbiased_centring(features.astype(np.float32))
