@@ -13,6 +13,7 @@ _FEATURES = 5
 _FEATURES_PER_CONDITION, _MOST_FEATURES, _ROWS_PER_FEATURE = 32, 100, 5
 _PAIRS_FOR_MEDIAN = 500
 _COLLINEAR = 1e-9
+_IMPLAUSIBLE_VARIANCE = 0.5
 
 
 class RcotTest(ResidualTest):
@@ -94,7 +95,8 @@ def _null_weights(of_x: np.ndarray, of_y: np.ndarray, *, conditional: bool) -> n
     if conditional:
         products = (of_x[:, None] * of_y).reshape(-1, n_rows)
         weights = np.linalg.eigvalsh(products @ products.T / n_rows)
-    else:
-        # The sample's products would miss the rare rows where two sparse variables meet.
-        weights = np.outer(*np.linalg.eigvalsh([of_x @ of_x.T / n_rows, of_y @ of_y.T / n_rows]))
+        # A sample can miss the rare rows where two sparse variables meet, and with them most of the variance.
+        if weights.sum() > _IMPLAUSIBLE_VARIANCE * np.vdot(of_x, of_x) * np.vdot(of_y, of_y) / n_rows**2:
+            return weights[::-1].clip(0)
+    weights = np.outer(*np.linalg.eigvalsh([of_x @ of_x.T / n_rows, of_y @ of_y.T / n_rows]))
     return np.sort(weights, axis=None)[::-1].clip(0)

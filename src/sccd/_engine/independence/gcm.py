@@ -1,6 +1,8 @@
 """The generalised covariance measure (Shah and Peters 2020): the mean product of two residuals.
 
-The variance of the products is taken from the sample, so the spread of the noise may depend on S.
+The variance of the products is taken from the sample, so the spread of the noise may depend on S. Independent
+residuals give a variance of 1. Sparse variables that happen never to meet show far less, which would make
+them look dependent: hence the floors below.
 """
 
 import numpy as np
@@ -8,14 +10,17 @@ from scipy.special import chdtrc
 from scipy.stats import rankdata
 
 from sccd._engine.independence.residual_test import Answers, Batch, ResidualTest
+from sccd._engine.independence.residuals import unit_scales
 from sccd._engine.independence.store import Arrays
 from sccd._engine.numerics.splines import remove_basis
 from sccd._engine.table import NONE, Table
 
+_IMPLAUSIBLE_VARIANCE = 0.5
+_LEAST_VARIANCE = 0.8
+_LARGEST_CORRELATION = 0.999999
 _WAVES = 4
-_SHARE_FOR_LINE = 0.8
-_NOTHING_LEFT = 1e-9
 _RIDGE = 1e-4
+_SHARE_FOR_LINE = 0.9
 
 
 class GcmTest(ResidualTest):
@@ -24,57 +29,55 @@ class GcmTest(ResidualTest):
     seconds_per_row = 2e-8
 
     def _derive(self, keys: np.ndarray) -> Arrays:
-        return (self.residuals.of(keys)[:, None],)
+        return (self.residuals.of(keys),)
 
-    def screening_pvalues(self, questions: np.ndarray) -> np.ndarray:
-        return self._ask(questions, lambda batch: self._answer(batch, least_variance=1))
-
-    def _answer(self, batch: Batch, least_variance: float = 0) -> Answers:
-        stored = self.store.arrays[0]
-        return _test_products(stored[batch.x] * stored[batch.y], batch.freedom, least_variance)
+    def _answer(self, batch: Batch) -> Answers:
+        products = self.store.arrays[0][batch.x] * self.store.arrays[0][batch.y]
+        means, variances = (
+            products.mean(axis=1, dtype=float),
+            products.var(axis=1).clip(_IMPLAUSIBLE_VARIANCE),
+        )
+        return chdtrc(1, self.n_rows * batch.freedom * means**2 / variances), np.abs(means)
 
 
 class GcmCurvesTest(ResidualTest):
-    """Three such tests in one: x with y, x with curves of y, and y with curves of x.
+    """Three such tests under one level: x with y, x with curves of y, and y with curves of x.
 
     Each product holds a plain residual, so it has mean 0 even though the curves are not additive in S.
     """
 
+    seconds_per_row = 8e-8
+
     def __init__(self, table: Table, *, seed: int, alpha: float) -> None:
-        self._curves: dict[int, np.ndarray] = {}
+        self._known_features: dict[int, np.ndarray] = {}
         super().__init__(table, seed=seed, alpha=alpha)
 
     def _features(self, variable: int) -> np.ndarray:
         """The variable, then cosines of its ranks, which no outlier can dominate."""
-        if variable not in self._curves:
+        if variable not in self._known_features:
             angles = (rankdata(self.residuals.readings(variable)) - 0.5) * np.pi / self.n_rows
             waves = np.cos(np.outer(angles, np.arange(1, _WAVES + 1)))
-            adjusted = remove_basis(waves, self.residuals.nuisance).T
-            self._curves[variable] = np.vstack(
-                [self.residuals.adjusted[variable], adjusted], dtype=np.float32
-            )
-        return self._curves[variable]
+            rows = [self.residuals.adjusted[variable], *remove_basis(waves, self.residuals.nuisance).T]
+            self._known_features[variable] = np.array(rows, np.float32)
+        return self._known_features[variable]
 
     def _derive(self, keys: np.ndarray) -> Arrays:
         variables, given = keys[:, 0], keys[:, 1:]
-        features = np.array([self._features(variable) for variable in variables.tolist()], order="C")
+        features = np.array([self._features(variable) for variable in variables.tolist()])
         fitted = self.residuals.fit(features, given)
         features -= fitted
-        several = np.flatnonzero((given != NONE).sum(axis=1) > 1)
-        if len(several):
-            features[several, 0] = self._without_bends(
-                features[several, 0], fitted[several, 0], given[several]
-            )
-        counted = self.residuals.counted[variables]
+        plain, counted = features[:, 0], self.residuals.counted[variables]
+        if (several := ~counted & ((given != NONE).sum(axis=1) > 1)).any():
+            plain[several] = self._without_bends(plain[several], fitted[several, 0], given[several])
         if counted.any():
-            features[counted, 0] = self.residuals.of(keys[counted])
-        features *= _scales(features)[..., None]
-        features[~features[:, 0].any(axis=1)] = 0
+            plain[counted] = self.residuals.of(keys[counted])
+        scales = unit_scales(features)
+        features *= scales * (scales[:, :1] > 0)  # if S determines x, it determines the curves of x
         return (features,)
 
     def _without_bends(self, residuals: np.ndarray, fitted: np.ndarray, given: np.ndarray) -> np.ndarray:
         """Allow for a response that saturates or accelerates with the sum of its causes."""
-        index = fitted * _scales(fitted)[:, None]
+        index = fitted * unit_scales(fitted)
         bends = np.stack([index * index, np.tanh(index)], axis=1)
         bends -= bends.mean(axis=2, keepdims=True)
         bends -= self.residuals.fit(bends, given)
@@ -83,39 +86,33 @@ class GcmCurvesTest(ResidualTest):
 
     def _answer(self, batch: Batch) -> Answers:
         x, y = self.store.arrays[0][batch.x], self.store.arrays[0][batch.y]
-        linear, size = _test_products(x[:, :1] * y[:, :1], batch.freedom, 1)
-        pvalues = linear / _SHARE_FOR_LINE
+        n_free = self.n_rows * batch.freedom
+        linear, size = _test_line(x[:, 0] * y[:, 0], n_free)
+        pvalues = np.minimum(linear / _SHARE_FOR_LINE, 1)
         for products in (x[:, :1] * y[:, 1:], x[:, 1:] * y[:, :1]):
-            curved, curved_size = _test_products(products, batch.freedom, 1)
+            curved, curved_size = _test_curves(products, n_free)
             pvalues = np.minimum(pvalues, curved / ((1 - _SHARE_FOR_LINE) / 2))
             size = np.maximum(size, curved_size)
-        return np.minimum(pvalues, 1), size
-
-
-def _scales(values: np.ndarray) -> np.ndarray:
-    """What brings the last axis to a mean square of 1, or 0 if it holds only rounding."""
-    variances = np.vecdot(values, values) / values.shape[-1]
-    return (variances > _NOTHING_LEFT) / np.sqrt(variances + 1e-30)
+        return pvalues, size
 
 
 def _orthogonal(values: np.ndarray, direction: np.ndarray) -> np.ndarray:
-    slopes = np.vecdot(values, direction) / values.shape[1] * _scales(direction) ** 2
-    return values - slopes[:, None] * direction
+    direction = direction * unit_scales(direction)
+    return values - np.vecdot(values, direction)[:, None] / values.shape[1] * direction
 
 
-def _test_products(products: np.ndarray, freedom: np.ndarray, least_variance: float) -> Answers:
-    """Wald tests that k products (questions × k × n) of standardised residuals all have mean 0.
+def _test_line(products: np.ndarray, n_free: np.ndarray) -> Answers:
+    """Fisher's z, with its variance scaled by how much more the products vary than Gaussian ones would."""
+    correlation = np.abs(products.mean(axis=1, dtype=float)).clip(max=_LARGEST_CORRELATION)
+    variance = np.vecdot(products, products) / products.shape[1] / (1 + 2 * correlation**2)
+    return chdtrc(1, n_free * np.arctanh(correlation) ** 2 / variance.clip(_LEAST_VARIANCE)), correlation
 
-    Independent residuals give products of variance 1. A sample of sparse variables shows far less when they
-    happen never to meet, which ``least_variance`` guards against.
-    """
-    _, width, n_rows = products.shape
+
+def _test_curves(products: np.ndarray, n_free: np.ndarray) -> Answers:
+    """The score test that several products (questions × waves × n) all have mean 0."""
     means = products.mean(axis=2).astype(float)
-    covariance = np.vecdot(products[:, :, None], products[:, None]).astype(float) / n_rows
-    if width == 1:  # several centred products would make the test liberal in small samples
-        covariance -= means[:, :, None] ** 2
-    diagonal = np.arange(width)
-    covariance[:, diagonal, diagonal] = covariance[:, diagonal, diagonal].clip(max(least_variance, _RIDGE))
-    covariance[:, diagonal, diagonal] *= 1 + _RIDGE * (width > 1)
-    statistics = n_rows * freedom * np.vecdot(means, np.linalg.solve(covariance, means[..., None])[..., 0])
-    return chdtrc(width, statistics), np.linalg.norm(means, axis=1)
+    moments = np.vecdot(products[:, :, None], products[:, None]).astype(float) / products.shape[2]
+    diagonal = np.arange(_WAVES)
+    moments[:, diagonal, diagonal] = moments[:, diagonal, diagonal].clip(_LEAST_VARIANCE) * (1 + _RIDGE)
+    statistics = n_free * np.vecdot(means, np.linalg.solve(moments, means[..., None])[..., 0])
+    return chdtrc(_WAVES, statistics), np.linalg.norm(means, axis=1)

@@ -1,0 +1,155 @@
+"""Level and power of each independence test, and the networks that PC finds with them.
+
+Prints the tables of docs/methods/tests.md. Name parts to run only those: counts, continuous, networks.
+"""
+
+import sys
+
+import numpy as np
+import scanpy as sc
+
+import sccd
+
+TESTS = (
+    "count_split gauss dcc_gamma dcc_perm hsic_gamma hsic_perm hsic_clust rcit rcot cmi_knn gcm gcm_curves"
+)
+N_CELLS = 600
+RUNS, RUNS_OF_SLOW_TESTS = 300, 100
+SLOW = {"hsic_clust", "cmi_knn"}
+
+
+def counts(design, mean, effect=None):
+    """Two genes, perhaps with a parent, where x may also act on y."""
+
+    def draw(rng):
+        depth = rng.lognormal(0, 0.5, N_CELLS)
+        parent, x, y = rng.normal(size=(3, N_CELLS))
+
+        def sequence(activity):
+            return rng.poisson(mean * depth * np.exp(0.7 * activity - 0.245))
+
+        z = None if design == "marginal" else sequence(parent)
+        if z is not None:
+            cause = parent if design == "noisy parent" else standardized(np.log1p(z / depth))
+            x, y = 0.7 * (cause + x), 0.7 * (cause + y)
+        if effect is not None:
+            y = y + effect(standardized(x))
+        return (sequence(x), sequence(y), z), {"size_factors": depth}
+
+    return draw
+
+
+def continuous(equations, n_given=1):
+    def draw(rng):
+        z = rng.normal(size=(N_CELLS, n_given))
+        x, y = equations(z.sum(axis=1) / n_given**0.5, *rng.normal(size=(2, N_CELLS)))
+        return (x, y, z), {}
+
+    return draw
+
+
+def standardized(values):
+    return (values - values.mean()) / values.std()
+
+
+COUNT_DESIGNS = {
+    **{
+        f"{design} {mean}": counts(design, mean)
+        for design in ("marginal", "parent", "noisy parent")
+        for mean in (0.7, 3, 20)
+    },
+    "power, line": counts("parent", 3, lambda x: 0.2 * x),
+    "power, U": counts("parent", 3, lambda x: 0.3 * standardized(np.abs(x))),
+}
+CONTINUOUS_DESIGNS = {
+    "linear": continuous(lambda z, a, b: (z + a, z + b), 3),
+    "curved": continuous(lambda z, a, b: (z**2 + a, np.cos(2 * z) + b / 2)),
+    "shared spread": continuous(lambda z, a, b: (z + a * np.exp(z / 2), z + b * np.exp(z / 2))),
+    "saturating": continuous(lambda z, a, b: (np.tanh(2 * z + a), np.tanh(2 * z + b)), 2),
+    "power, line": continuous(lambda z, a, b: (z + a, z + 0.12 * a + b)),
+    "power, U": continuous(lambda z, a, b: (z + a, z + 0.3 * np.abs(z + a) + b)),
+    "power, spread": continuous(lambda z, a, b: (z + a, z + b * (0.5 + np.abs(a)))),
+}
+
+
+def print_row(*cells):
+    print(
+        "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else cell for cell in cells) + " |",
+        flush=True,
+    )
+
+
+def print_header(*names):
+    print()
+    print_row(*names)
+    print("|" + "---|" * len(names))
+
+
+def rejection_table(designs, tests):
+    print_header("Test", *designs)
+    for ci in tests:
+        rates = []
+        for number, draw in enumerate(designs.values()):
+            rng = np.random.default_rng([1, number])
+            samples = (draw(rng) for _ in range(RUNS_OF_SLOW_TESTS if ci in SLOW else RUNS))
+            pvalues = [sccd.ci_test(*arrays, ci=ci, rng=rng, **options) for arrays, options in samples]
+            rates.append(float(np.mean(np.array(pvalues) < 0.05)))
+        print_row(f"`{ci}`", *rates)
+
+
+def normalised_counts(*sizes, **settings):
+    adata = sccd.datasets.simulate_counts(*sizes, **settings)
+    sc.pp.normalize_total(adata)
+    sc.pp.log1p(adata)
+    return adata
+
+
+def pairs(edges):
+    return {frozenset(pair) for pair in zip(edges["source"], edges["target"], strict=True)}
+
+
+def found_pairs(adata, **options):
+    sccd.tl.pc(adata, **options)
+    return pairs(sccd.get.edges(adata, "pc"))
+
+
+def skeleton_f1(adata, **options):
+    found, true = found_pairs(adata, **options), pairs(adata.uns["true_network"])
+    return 2 * len(found & true) / (len(found) + len(true))
+
+
+def network_tables():
+    print_header("Cells (runs)", "Plain", "Donors", "Amplified", "Skeleton F1")
+    for n_cells, runs in ((600, 20), (3000, 10), (20_000, 3)):
+        scores = []
+        for seed in range(100, 100 + runs):
+            nulls = [({}, None), ({"donor_effect": 0.7}, "donor"), ({"amplification": 30}, None)]
+            edges = [
+                found_pairs(
+                    normalised_counts(n_cells, 50, degree=0, rng=seed, **kind), ci="dcc_gamma", covariates=key
+                )
+                for kind, key in nulls
+            ]
+            scores.append(
+                [*map(len, edges), skeleton_f1(normalised_counts(n_cells, rng=seed), ci="dcc_gamma")]
+            )
+        print_row(f"{n_cells:,} ({runs})", *np.mean(scores, axis=0))
+
+    tests = ("gauss", "gcm_curves", "dcc_gamma")
+    print_header("Model", "Rows", *(f"`{ci}`" for ci in tests))
+    for model in ("linear", "nonlinear"):
+        for n_rows in (200, 1000):
+            samples = [sccd.datasets.simulate_sem(n_rows, model=model, rng=seed) for seed in range(100, 130)]
+            print_row(
+                model, f"{n_rows:,}", *(np.mean([skeleton_f1(s, ci=ci) for s in samples]) for ci in tests)
+            )
+
+
+if __name__ == "__main__":
+    parts = sys.argv[1:] or ["counts", "continuous", "networks"]
+    if "counts" in parts:
+        rejection_table(COUNT_DESIGNS, TESTS.split())
+    if "continuous" in parts:
+        rejection_table(CONTINUOUS_DESIGNS, TESTS.split()[1:])
+    if "networks" in parts:
+        network_tables()
