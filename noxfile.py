@@ -8,7 +8,7 @@ nox.options.sessions = ["tests", "lint", "docs"]
 nox.options.default_venv_backend = "uv|virtualenv"
 
 # The programs that the benchmarks run beside sccd. Several are under the GPL: they are never dependencies.
-PEERS = ["andrey-core", "causal-learn", "gseapy", "pyHSICLasso", "xges"]
+PEERS = ["andrey-core", "causal-learn", "flopsearch", "gseapy", "pyHSICLasso", "tetrad-port"]
 
 
 @nox.session

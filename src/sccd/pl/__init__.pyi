@@ -12,6 +12,7 @@ from ._loadings import loadings as loadings
 from ._module_heatmap import module_heatmap as module_heatmap
 from ._module_tree import module_tree as module_tree
 from ._network import network as network
+from ._network_layout import network_layout as network_layout
 from ._roc import roc as roc
 from ._saturation import saturation as saturation
 from ._scores import scores as scores
