@@ -37,8 +37,8 @@ def ci_test(
         The name of a test, as in :func:`~sccd.tl.pc`. ``"auto"`` is ``"count_split"`` for counts with
         ``size_factors``, ``"mixed"`` if there are categories, and ``"gcm_curves"`` otherwise.
     counts
-        With ``"auto"``, columns of non-negative whole numbers are counts. ``None`` takes all values as they
-        are, which gives the published test.
+        With ``"auto"``, columns of non-negative whole numbers are counts; without ``size_factors``, only if
+        they vary as counts do. ``None`` takes all values as they are, which gives the published test.
     size_factors
         Each cell's sequencing depth, such as its total count over all genes. By default all are equal.
     covariates
@@ -64,8 +64,8 @@ def ci_test(
     if counts not in ("auto", None):
         raise ValueError(f"`counts` must be 'auto' or None, not {counts!r}.")
     table = read_arrays(x, y, z, size_factors, covariates, find_counts=counts is not None)
-    if ci == "auto" and size_factors is None and not table.levels.any():
-        ci = "gcm_curves"  # whole numbers without a depth may be scores or ages, whose noise is not Poisson
+    if ci == "auto" and size_factors is None:  # the whole numbers may be ages, whose noise is not Poisson
+        ci = "mixed" if table.levels.any() else "gcm_curves"
     name_of_test(table, ci)  # refuses a misspelt name even where no test is needed
     seed, varies = resolve_seed(rng), np.ptp(table.values, axis=0) > 0
     if not varies[:2].all():

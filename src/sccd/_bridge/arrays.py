@@ -9,7 +9,7 @@ from scipy import sparse
 
 from sccd._bridge.cells import encoded
 from sccd._bridge.variables import require_size
-from sccd._engine.counts.units import is_whole
+from sccd._engine.counts.units import is_whole, looks_counted
 from sccd._engine.table import NONE, Table
 
 Column = tuple[np.ndarray, int]
@@ -22,7 +22,10 @@ def read_arrays(x: Any, y: Any, z: Any, size_factors: Any, covariates: Any, *, f
     n_rows = len(first[0])
     columns = [first, _one_column(y, "y", n_rows), *_columns(z, "z", n_rows)]
     require_size(n_rows, len(columns))
-    counted = np.array([find_counts and not n_levels and is_whole(values) for values, n_levels in columns])
+    is_count = looks_counted if size_factors is None else is_whole
+    counted = np.array(
+        [find_counts and not levels and is_count(values[:, None]) for values, levels in columns]
+    )
     adjusted_for = [np.empty((n_rows, 0))]
     for values, n_levels in _columns(covariates, "covariates", n_rows):
         adjusted_for.append(values[:, None] == np.arange(1, n_levels) if n_levels else values[:, None])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sccd._engine.independence.kernel_test import KernelTest, PermutedKernelTest
-from sccd._engine.independence.store import Arrays
+from sccd._engine.independence.store import Arrays, Layout
 from sccd._engine.numerics.sorting import sort_order
 from sccd._runtime import fast_kernel
 
@@ -13,13 +13,15 @@ class DccGammaTest(KernelTest):
 
     seconds_per_row = 4e-8
 
-    def _derive(self, keys: np.ndarray) -> Arrays:
+    def _layout(self) -> Layout:
+        column = (self.n_rows,)
+        return [(float, (2,)), (np.float32, column), (float, column), (np.int32, column), (np.int32, column)]
+
+    def _derive(self, keys: np.ndarray, entries: Arrays) -> None:
+        sums, ordered, row_sums, order, rank = entries
         residuals = self.residuals.of(keys)
-        order = sort_order(residuals)
-        sums, ordered = np.empty((len(keys), 2)), np.empty_like(residuals)
-        row_sums, rank = np.empty(residuals.shape), np.empty_like(order)
+        order[:] = sort_order(residuals)
         _summarise(residuals, order, sums, ordered, row_sums, rank)
-        return sums, ordered, row_sums, order, rank
 
     def _statistics(self, x: np.ndarray, y: np.ndarray, permutations: np.ndarray) -> np.ndarray:
         return _distance_covariances(x, y, permutations, *self.store.arrays)
@@ -84,33 +86,45 @@ def _distance_covariances(
 ) -> np.ndarray:
     """Σᵢⱼ |xᵢ − xⱼ||yᵢ − yⱼ| = 2 Σᵢ xᵢ (2Lᵢ − bᵢ), where bᵢ sums |yᵢ − yⱼ| over all j, and Lᵢ over xⱼ < xᵢ.
 
-    Rows are visited by rising x. A binary tree over the ranks of y counts and sums the smaller y seen so far.
+    Lᵢ follows from the number and the sum of the rows that are below row i in both x and y. One integer holds
+    both: the sum in fixed point, which fits because residuals have variance 1, above the bits of the count.
     """
-    n, depth = ordered.shape[1], 1
-    while 1 << depth < n:
-        depth += 1
+    n, bits = ordered.shape[1], 1
+    while 1 << bits < n:
+        bits += 1
+    unit = 1 / (1 << (61 - 2 * bits))
     statistics = np.empty((len(xs), len(permutations)))
-    counts, totals = np.empty(2 << depth), np.empty(2 << depth)
+    ranks, terms, below = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n, np.int64)
+    tree = np.empty(2 << bits, np.int64)
     for job in range(len(xs)):
         x, y = xs[job], ys[job]
         for replicate in range(len(permutations)):
-            counts[:] = totals[:] = 0
+            for i in range(n):
+                ranks[i] = rank[y, np.uint64(permutations[replicate, np.uint32(order[x, i])])]
+                terms[i] = (np.int64(ordered[y, np.uint64(ranks[i])] / unit) << bits) + 1
+            _sum_earlier_and_lower(ranks, terms, bits, tree, below)
             cross = rows = seen = 0.0
             for i in range(n):
-                position = np.uint32(rank[y, np.uint64(permutations[replicate, np.uint32(order[x, i])])])
-                value, node = np.float64(ordered[y, position]), position + (1 << depth)
-                n_below = sum_below = 0.0
-                for _ in range(depth):
-                    # A left child reads the empty node 0: a branch would be mispredicted half the time.
-                    sibling = np.uint64((node - 1) * (node & 1))
-                    n_below += counts[sibling]
-                    sum_below += totals[sibling]
-                    counts[np.uint64(node)] += 1
-                    totals[np.uint64(node)] += value
-                    node >>= 1
+                value, row_sum = (terms[i] >> bits) * unit, row_sums[y, np.uint64(ranks[i])]
+                n_below, sum_below = below[i] & ((1 << bits) - 1), (below[i] >> bits) * unit
                 earlier = value * (2 * n_below - i) - 2 * sum_below + seen
                 seen += value
-                cross += ordered[x, i] * (2 * earlier - row_sums[y, position])
-                rows += row_sums[x, i] * row_sums[y, position]
+                cross += ordered[x, i] * (2 * earlier - row_sum)
+                rows += row_sums[x, i] * row_sum
             statistics[job, replicate] = 2 * (cross - rows / n) / n + n * sums[x, 0] * sums[y, 0]
     return statistics
+
+
+@fast_kernel
+def _sum_earlier_and_lower(
+    ranks: np.ndarray, terms: np.ndarray, depth: int, tree: np.ndarray, totals: np.ndarray
+) -> None:
+    """For each row, sum the terms of the earlier rows of lower rank, in a binary tree over the ranks."""
+    tree[:] = 0
+    for i in range(len(ranks)):
+        node, term, total = ranks[i] + (1 << depth), terms[i], 0
+        for _ in range(depth):
+            total += tree[np.uint64(node ^ 1)] & -(node & 1)  # the left sibling, if any, without a branch
+            tree[np.uint64(node)] += term
+            node >>= 1
+        totals[i] = total

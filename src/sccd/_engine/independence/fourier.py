@@ -5,7 +5,6 @@ from scipy.linalg import lapack
 
 from sccd._engine.independence.residual_test import Answers, Batch, ResidualTest
 from sccd._engine.independence.residuals import random_stream
-from sccd._engine.independence.store import Arrays
 from sccd._engine.numerics.chi2_mixture import mixture_tail
 from sccd._engine.table import Table
 
@@ -32,15 +31,12 @@ class RcotTest(ResidualTest):
         self._phases = rng.uniform(0, 2 * np.pi, (n_draws, 1)).astype(np.float32)
         self._frequencies = rng.standard_normal((self.n_variables, n_draws), np.float32).T
 
-    def _derive(self, keys: np.ndarray) -> Arrays:
-        return (self.residuals.of(keys)[:, None],)
-
     def _answer(self, batch: Batch) -> Answers:
         pvalues, sizes = np.array([self._test(*question) for question in zip(*batch, strict=True)]).T
         return pvalues, sizes
 
     def _test(self, x: int, y: int, members: np.ndarray, freedom: float) -> tuple[float, float]:
-        first, second = self.store.arrays[0][x], self.store.arrays[0][y]
+        first, second = self.store.arrays[0][x, None], self.store.arrays[0][y, None]
         if not (first.any() and second.any()):
             return 1, 0
         given = self.residuals.standardized(members).astype(np.float32)

@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 
 from sccd._engine.independence.residual_test import Answers, Batch, ResidualTest
 from sccd._engine.independence.residuals import unit_scales
-from sccd._engine.independence.store import Arrays
+from sccd._engine.independence.store import Arrays, Layout
 from sccd._engine.numerics.splines import remove_basis
 from sccd._engine.table import NONE, Table
 
@@ -27,9 +27,6 @@ class GcmTest(ResidualTest):
     """The product of the residuals of x and y."""
 
     seconds_per_row = 2e-8
-
-    def _derive(self, keys: np.ndarray) -> Arrays:
-        return (self.residuals.of(keys),)
 
     def _answer(self, batch: Batch) -> Answers:
         products = self.store.arrays[0][batch.x] * self.store.arrays[0][batch.y]
@@ -49,8 +46,8 @@ class GcmCurvesTest(ResidualTest):
     seconds_per_row = 8e-8
 
     def __init__(self, table: Table, *, seed: int, alpha: float) -> None:
-        self._known_features: dict[int, np.ndarray] = {}
         super().__init__(table, seed=seed, alpha=alpha)
+        self._known_features: dict[int, np.ndarray] = {}
 
     def _features(self, variable: int) -> np.ndarray:
         """The variable, then cosines of its ranks, which no outlier can dominate."""
@@ -61,9 +58,12 @@ class GcmCurvesTest(ResidualTest):
             self._known_features[variable] = np.array(rows, np.float32)
         return self._known_features[variable]
 
-    def _derive(self, keys: np.ndarray) -> Arrays:
+    def _layout(self) -> Layout:
+        return [(np.float32, (1 + _WAVES, self.n_rows))]
+
+    def _derive(self, keys: np.ndarray, entries: Arrays) -> None:
         variables, given = keys[:, 0], keys[:, 1:]
-        features = np.array([self._features(variable) for variable in variables.tolist()])
+        features = np.stack([self._features(variable) for variable in variables.tolist()], out=entries[0])
         fitted = self.residuals.fit(features, given)
         features -= fitted
         plain, counted = features[:, 0], self.residuals.counted[variables]
@@ -73,7 +73,6 @@ class GcmCurvesTest(ResidualTest):
             plain[counted] = self.residuals.of(keys[counted])
         scales = unit_scales(features)
         features *= scales * (scales[:, :1] > 0)  # if S determines x, it determines the curves of x
-        return (features,)
 
     def _without_bends(self, residuals: np.ndarray, fitted: np.ndarray, given: np.ndarray) -> np.ndarray:
         """Allow for a response that saturates or accelerates with the sum of its causes."""

@@ -9,7 +9,7 @@ from sccd._engine.independence.kernel_test import KernelTest, PermutedKernelTest
 from sccd._engine.independence.permutation import n_statistics, sequential_pvalues
 from sccd._engine.independence.residual_test import Answers, Batch
 from sccd._engine.independence.residuals import random_stream
-from sccd._engine.independence.store import Arrays
+from sccd._engine.independence.store import Arrays, Layout
 from sccd._engine.table import NONE, Table
 from sccd._runtime import fast_kernel
 
@@ -20,7 +20,7 @@ _FARTHEST = 4.5
 _RIDGE = 0.1
 _ROWS_PER_CLUSTER = 10
 _LLOYD_STEPS = 2
-_LANDMARKS = 100
+_CENTRAL_LANDMARKS, _OUTLYING_LANDMARKS = 80, 20
 
 
 class HsicGammaTest(KernelTest):
@@ -28,11 +28,15 @@ class HsicGammaTest(KernelTest):
 
     seconds_per_row = 1e-7
 
-    def _derive(self, keys: np.ndarray) -> Arrays:
-        features = gaussian_features(self.residuals.of(keys))
+    def _layout(self) -> Layout:
+        return [(float, (2,)), (np.float32, (self.n_rows, len(_CENTRES)))]
+
+    def _derive(self, keys: np.ndarray, entries: Arrays) -> None:
+        sums, features = entries
+        _write_features(self.residuals.of(keys), features)
         covariance = _covariance(features)
-        trace = np.trace(covariance, axis1=1, axis2=2) * self.n_rows / max(self.n_rows - 1, 1)
-        return np.column_stack([trace, np.square(covariance).sum(axis=(1, 2))]), features
+        sums[:, 0] = np.trace(covariance, axis1=1, axis2=2) * self.n_rows / max(self.n_rows - 1, 1)
+        sums[:, 1] = np.square(covariance).sum(axis=(1, 2))
 
     def _statistics(self, x: np.ndarray, y: np.ndarray, permutations: np.ndarray) -> np.ndarray:
         return _criteria(x, y, permutations, self.store.arrays[1])
@@ -65,7 +69,7 @@ class HsicClustTest(HsicGammaTest):
     def _within_clusters(self, features: np.ndarray, given: np.ndarray, freedom: float) -> float:
         rng = random_stream(self.seed, 1)
         labels, centres = _clusters(given, rng)
-        features[0] = _ridge_residuals(features[0], given, centres[:_LANDMARKS])
+        features[0] = _ridge_residuals(features[0], given, centres)
         by_cluster, x, y = labels.argsort(kind="stable"), np.array([0]), np.array([1])
         features, labels = np.take(features, by_cluster, axis=1), labels[by_cluster]
 
@@ -76,20 +80,19 @@ class HsicClustTest(HsicGammaTest):
         return sequential_pvalues(observed, replicate, self.alpha)[0]
 
 
-def gaussian_features(values: np.ndarray) -> np.ndarray:
-    """Centred features, along a new last axis, whose inner products are the kernel to within 10⁻⁴.
+def _write_features(values: np.ndarray, features: np.ndarray) -> None:
+    """Centred features (residuals × n × centres) whose inner products are the kernel to within 10⁻⁴.
 
     A Gaussian is the convolution of two narrower ones, and a coarse grid integrates that almost exactly.
     """
-    features = values.clip(-_FARTHEST, _FARTHEST)[..., None] - _CENTRES
+    np.subtract(values.clip(-_FARTHEST, _FARTHEST)[..., None], _CENTRES, out=features)
     features *= features
     np.minimum(features, 16, out=features)  # smaller features would be denormal numbers, which are slow
     features *= -2
-    features += np.log(2 * _STEP / np.sqrt(np.pi)) / 2
+    features += np.float32(np.log(2 * _STEP / np.sqrt(np.pi)) / 2)
     np.exp(features, out=features)
     features -= features[..., :1, :].copy()  # so that a constant gives exact zeros
     features -= np.full((1, values.shape[-1]), 1 / values.shape[-1], np.float32) @ features
-    return features
 
 
 def _covariance(features: np.ndarray) -> np.ndarray:
@@ -106,8 +109,10 @@ def _clusters(points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray,
     return labels, centres
 
 
-def _ridge_residuals(features: np.ndarray, points: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+def _ridge_residuals(features: np.ndarray, points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """ε(M̃ + εI)⁻¹ · features, with the Nyström approximation of the kernel matrix M of the points."""
+    outlying = points[np.argsort(np.vecdot(points, points), kind="stable")[-_OUTLYING_LANDMARKS:]]
+    landmarks = np.vstack([centres[:_CENTRAL_LANDMARKS], outlying])
     across, among = (
         np.exp(-cdist(rows, landmarks, "sqeuclidean").clip(max=32)) for rows in (points, landmarks)
     )

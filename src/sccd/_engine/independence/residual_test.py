@@ -9,7 +9,7 @@ import numpy as np
 
 from sccd._engine.independence.base import IndependenceTest
 from sccd._engine.independence.residuals import Residuals
-from sccd._engine.independence.store import Arrays, Store
+from sccd._engine.independence.store import Arrays, Layout, Store
 from sccd._engine.table import NONE, Table
 from sccd._runtime import run_ranges
 
@@ -49,13 +49,16 @@ class ResidualTest(IndependenceTest):
         self.residuals = Residuals(table, seed)
         self._regresses = not self.conditions_by_itself or self.residuals.nuisance.shape[1] > 1
         self._regresses |= table.counted.any()
-        self.store = Store(self._derive, np.zeros(1, np.int64))
+        self.store = Store(self._layout())
         self._association = np.zeros((self.n_variables, self.n_variables))
         self._lock = Lock()
 
-    @abstractmethod
-    def _derive(self, keys: np.ndarray) -> Arrays:
-        """What the test needs of each (x, S)."""
+    def _layout(self) -> Layout:
+        return [(np.float32, (self.n_rows,))]
+
+    def _derive(self, keys: np.ndarray, entries: Arrays) -> None:
+        """Write what the test needs of each (x, S); by default, just the residual."""
+        entries[0][:] = self.residuals.of(keys)
 
     @abstractmethod
     def _answer(self, batch: Batch) -> Answers:
@@ -85,7 +88,7 @@ class ResidualTest(IndependenceTest):
         self.residuals.prepare(regressors)
         keys = np.empty((2 * len(questions), 1 + regressors.shape[1]), np.int64)
         keys[:, 0], keys[:, 1:] = np.sort(questions[:, :2]).ravel(), regressors.repeat(2, axis=0)
-        x, y = self.store.slots(keys).reshape(-1, 2).T.copy()
+        x, y = self.store.slots(keys, self._derive).reshape(-1, 2).T.copy()
         return Batch(x, y, given, self.residuals.freedom(regressors))
 
     def _answer_on_threads(self, batch: Batch, answer: Callable[[Batch], Answers]) -> np.ndarray:

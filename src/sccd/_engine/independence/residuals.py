@@ -23,6 +23,7 @@ from sccd._runtime import map_threads
 _MOST_TERMS = 10
 _ROWS_PER_TERM = 12
 _BYTES_FOR_BASES = 2**30
+_ROWS_WORTH_THREADS = 3000
 _FEWEST_FREE_ROWS = 5
 _RANKING_ROUNDS = 2
 _TIE_BREAK = 1e-3
@@ -87,7 +88,11 @@ class Residuals:
     def prepare(self, variables: np.ndarray) -> None:
         """Build the spline bases that are missing. Call it before threads regress on these variables."""
         missing = sorted(set(variables[~self._prepared[variables]].tolist()))
-        map_threads(self._build_basis, missing)
+        if self.table.n_rows < _ROWS_WORTH_THREADS:  # they would only queue for the interpreter
+            for variable in missing:
+                self._build_basis(variable)
+        else:
+            map_threads(self._build_basis, missing)
         self._prepared[missing] = True
 
     def _build_basis(self, variable: int) -> None:
