@@ -14,6 +14,7 @@ from sccd._bridge.expression import open_expression
 from sccd._bridge.matrix import Block, dense, stored_values
 from sccd._bridge.store import read_result, write_result
 from sccd._bridge.variables import MOST_ENTRIES
+from sccd._engine.counts.units import is_whole
 from sccd._engine.factors.ebmf import FactorModel
 
 _DENSEST_SPARSE = 0.25
@@ -52,8 +53,12 @@ class Values:
         if named:
             self._expression = open_expression(adata, rows, layer=layer, counts=counts)
         self.total, self._scales = None, None
-        if named or (counts == "auto" and self._expression.slot.holds_counts):
-            totals = self._expression.slot.totals()
+        slot = self._expression.slot
+        # A few new samples are too few to tell counts from other whole numbers, but the fitted ones did.
+        if named or (
+            counts == "auto" and (is_whole(stored_values(slot.sample)) if total else slot.holds_counts)
+        ):
+            totals = slot.totals()
             self.total = total or float(np.median(totals[totals > 0]))
             self._scales = self.total / np.maximum(totals, 1)
 

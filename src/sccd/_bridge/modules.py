@@ -20,9 +20,13 @@ def factor_key(adata: AnnData, key: str) -> str | None:
     result = read_result(adata, key)
     if result["method"] == "ebmf":
         return key
-    scores = str(result["params"].get("obsm")).removeprefix("X_")
-    built_on = "modules" not in result and scores in adata.varm and scores in adata.uns
-    return scores if built_on and read_result(adata, scores)["method"] == "ebmf" else None
+    if "modules" in result or "nodes" not in result:
+        return None
+    keys = (str(group).removeprefix("X_") for group in result["nodes"]["group"].unique())
+    return next(
+        (name for name in keys if name in adata.varm and adata.uns.get(name, {}).get("method") == "ebmf"),
+        None,
+    )
 
 
 def loading_frame(adata: AnnData, key: str, gene_symbols: str | None = None) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from sccd._bridge.genes import gene_names, mismatch
 from sccd._bridge.modules import chosen_modules, factor_key, loading_frame, module_table
 from sccd._bridge.store import require_writable, write_result
 from sccd._docs import documented
-from sccd._engine.factors.enrichment import gsea
+from sccd._engine.factors.enrichment import gsea, lifted
 from sccd._engine.numerics.fdr import benjamini_hochberg
 from sccd._runtime import Seed, inform, resolve_seed, use_threads
 
@@ -94,7 +94,9 @@ def enrich(
         results = _over_representation(weights.to_numpy().T, list(sets.values()))
     else:
         with use_threads(n_jobs):
-            found = gsea(weights.to_numpy().T, list(sets.values()), n_permutations=n_permutations, seed=seed)
+            found = gsea(
+                lifted(weights.to_numpy().T), list(sets.values()), n_permutations=n_permutations, seed=seed
+            )
         results = dict(zip(("enrichment_score", "score", "pval"), found, strict=True))
     results["padj"] = np.array([benjamini_hochberg(row) for row in results["pval"]])
     module, gene_set = np.indices(results["pval"].shape).reshape(2, -1)

@@ -53,8 +53,8 @@ def mgm(
     instability
         For StEPS, how much subsamples may disagree on the mean pair. Larger values give more edges.
     fdr
-        An edge is kept only if its marginal test passes Benjamini-Hochberg at this rate. ``None`` keeps all,
-        as the published method does.
+        An edge is kept only if its marginal test passes Benjamini-Hochberg at this rate, and StEPS's
+        penalties are scaled from its subsamples to all rows. ``None`` does neither, as the published method.
     {run}
 
     Returns

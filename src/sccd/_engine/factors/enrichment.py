@@ -10,6 +10,15 @@ _PERMUTATIONS_PER_ROUND = 1000
 _ENOUGH_EXCEEDANCES = 10
 
 
+def lifted(loadings: np.ndarray) -> np.ndarray:
+    """Each row's loadings, moved away from zero by their root mean square.
+
+    Most loadings are shrunk to almost nothing. Without a weight for those genes, any set that holds one large
+    loading would score near 1, and a set that holds dozens could not score higher.
+    """
+    return loadings + np.copysign(np.sqrt(np.mean(loadings**2, axis=1, keepdims=True)), loadings)
+
+
 def gsea(
     statistics: np.ndarray, sets: list[np.ndarray], *, n_permutations: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

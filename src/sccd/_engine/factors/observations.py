@@ -12,7 +12,7 @@ from sccd._runtime import map_threads
 _ROWS_PER_BLOCK = 256
 _MAX_BLOCKS = 8
 _SMALLEST_NOISE_SHARE = 1e-3
-_LARGEST_SQUARED_DETECTION = 50
+_LARGEST_SQUARED_DETECTION = 25
 
 
 class Matrix(Protocol):

@@ -76,7 +76,13 @@ def mgm(
             nuisance_basis(table.depths, table.covariates),
             constraints.take(order),
         )
-        by_type = _steps(problem, instability, seed) if penalty is None else np.broadcast_to(penalty, 3)
+        if penalty is None:
+            size = min(int(10 * np.sqrt(table.n_rows)), 3 * table.n_rows // 4)
+            by_type = _steps(problem, size, instability, seed)
+            # All rows have less noise than a subsample. The screen keeps out what the lower penalty lets in.
+            by_type *= 1 if fdr is None else np.sqrt(size / table.n_rows)
+        else:
+            by_type = np.broadcast_to(penalty, 3)
         model = problem.model()
         strength = model.interactions(model.solve(problem.penalties(by_type), model.empty(), _TOLERANCE))
     strength = strength[np.ix_(order.argsort(), order.argsort())]
@@ -105,10 +111,9 @@ def _require_valid(table: Table, penalty: float | Sequence[float] | None, instab
         )
 
 
-def _steps(problem: _Problem, limit: float, seed: int) -> np.ndarray:
+def _steps(problem: _Problem, size: int, limit: float, seed: int) -> np.ndarray:
     """For each type of pair, the last penalty before edges vary too much among subsamples."""
     n_rows = len(problem.continuous)
-    size = max(min(int(10 * np.sqrt(n_rows)), 3 * n_rows // 4), 2)
     rng = np.random.default_rng(seed)
     subsamples = [np.sort(rng.choice(n_rows, size, replace=False)) for _ in range(_N_SUBSAMPLES)]
     # A pair enters when twice its correlation exceeds the penalty, so here noise gives half the limit.
