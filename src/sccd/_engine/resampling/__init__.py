@@ -1,0 +1,1 @@
+"""Drawing rows, and what many fits say together."""
