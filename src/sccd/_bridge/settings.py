@@ -12,12 +12,24 @@ def _is_level(value: Any) -> bool:
     return isinstance(value, Real) and 0 < float(value) < 1
 
 
+def _is_count(value: Any, smallest: int = 1) -> bool:
+    return isinstance(value, Integral) and int(value) >= smallest
+
+
 _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "alpha": (lambda value: value == "auto" or _is_level(value), "between 0 and 1, or 'auto'"),
     "fdr": (lambda value: value is None or _is_level(value), "between 0 and 1, or None"),
     "max_cond": (
-        lambda value: value is None or (isinstance(value, Integral) and int(value) >= 0),
+        lambda value: value is None or _is_count(value, 0),
         "a non-negative integer, or None",
+    ),
+    "levels": (
+        lambda value: value is None or (_is_count(value, 2) and value <= 10),
+        "an integer from 2 to 10",
+    ),
+    **dict.fromkeys(("depth", "n_runs", "n_bootstraps"), (_is_count, "a positive integer")),
+    **dict.fromkeys(
+        ("kappa", "min_frequency"), (lambda value: _is_level(value) or value == 1, "above 0 and at most 1")
     ),
     "collider_rule": (
         lambda value: value in get_args(ColliderRule),

@@ -131,7 +131,7 @@ def read_variables(adata: AnnData, source: Source, seed: int) -> Variables:
         variables = _with_columns(variables, obsm_frame(adata, source.obsm, variables.rows), source.obsm)
     if obs:
         variables = _with_columns(variables, adata.obs[obs].iloc[variables.rows], "obs")
-    if source.interventions is not None:
+    if source.interventions is not None or source.control is not None:
         from sccd._bridge.interventions import add_interventions
 
         variables = add_interventions(adata, variables, source.interventions, source.control)

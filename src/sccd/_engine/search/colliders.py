@@ -33,7 +33,7 @@ def classify_triples(
     If none separates them, the triple is doubtful or, with ``trust_skeleton``, decided by the skeleton's set.
     """
     adjacent = skeleton.adjacent
-    triples = _unshielded(adjacent)
+    triples = unshielded(adjacent)
     codes, pair_of = np.unique(triples[:, 0] * len(adjacent) + triples[:, 2], return_inverse=True)
     pairs = np.column_stack(np.divmod(codes, len(adjacent)))
     verdict = np.zeros(len(triples))
@@ -56,7 +56,7 @@ def classify_triples(
     return Triples(*(set(map(tuple, triples[chosen].tolist())) for chosen in (verdict > 0, verdict == 0)))
 
 
-def _unshielded(adjacent: np.ndarray) -> np.ndarray:
+def unshielded(adjacent: np.ndarray) -> np.ndarray:
     middle, end = np.nonzero(adjacent)
     # The entries of a row are consecutive, so each is paired with those after it.
     n_later = np.searchsorted(middle, middle, side="right") - np.arange(len(middle)) - 1

@@ -1,19 +1,19 @@
 """The PC algorithm (Spirtes, Glymour and Scheines), in its stable form (Colombo and Maathuis 2014)."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from sccd._engine.graph.constraints import Constraints
 from sccd._engine.graph.marks import CONFLICT, Graph, marks_from
-from sccd._engine.graph.meek import Arrow, Pattern
+from sccd._engine.graph.meek import Pattern
 from sccd._engine.independence.base import IndependenceTest
 from sccd._engine.independence.choose import Level, TestChoice, make_test, name_of_test, resolve_level
 from sccd._engine.search.colliders import ColliderRule, classify_triples
+from sccd._engine.search.interventions import with_interventions
 from sccd._engine.search.skeleton import Skeleton, find_skeleton
 from sccd._engine.table import Table
 
 
+@with_interventions
 def pc(
     table: Table,
     constraints: Constraints,
@@ -39,15 +39,13 @@ def orient_skeleton(
     skeleton: Skeleton,
     constraints: Constraints,
     collider_rule: ColliderRule,
-    shown: Iterable[Arrow] = (),
 ) -> Graph:
-    """Orient by knowledge, then by what perturbations have ``shown``, then by colliders and Meek's rules."""
+    """Orient by knowledge, then by colliders and Meek's rules."""
     triples = classify_triples(test, skeleton, collider_rule)
     pattern = Pattern(skeleton.adjacent, triples.doubtful)
     known = constraints.required | constraints.forbidden.T
     for arrows in (constraints.required, known & skeleton.adjacent):
         pattern.orient(map(tuple, np.argwhere(arrows).tolist()))
-    pattern.orient(shown)
     refuted = {(a, b, c) for a, b, c in triples.colliders if pattern.points(b, a) or pattern.points(b, c)}
     triples.doubtful |= refuted
     pattern.orient((end, b) for a, b, c in triples.colliders - refuted for end in (a, c))

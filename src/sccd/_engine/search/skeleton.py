@@ -84,9 +84,9 @@ def find_skeleton(
         eligible = skeleton.adjacent & ~constraints.forbidden.T
         if min(eligible.sum(axis=1).max(), skeleton.short_list or size) < size:
             break
-        _thin(test, skeleton, np.argwhere(np.triu(skeleton.adjacent & ~constraints.kept)), eligible, size)
+        thin(test, skeleton, np.argwhere(np.triu(skeleton.adjacent & ~constraints.kept)), eligible, size)
     if fdr is not None:
-        _reconnect(skeleton, _symmetric(n_variables, pairs, marginal * len(pairs) < fdr, False))
+        reconnect(skeleton, _symmetric(n_variables, pairs, marginal * len(pairs) < fdr, False))
     return skeleton
 
 
@@ -101,7 +101,7 @@ def _passes_screen(smallest: np.ndarray, n_tests: int, fdr: float) -> np.ndarray
     return benjamini_hochberg(smallest) * n_tests <= fdr * len(smallest)
 
 
-def _thin(
+def thin(
     test: IndependenceTest, skeleton: Skeleton, pairs: np.ndarray, eligible: np.ndarray, size: int
 ) -> None:
     """Try the sets of one size, in waves that double: most pairs fall to their first few sets."""
@@ -138,6 +138,9 @@ def _try_sets(
     ends, positions = candidates.positions(size, np.full(len(stop), first), stop)
     fresh = ~candidates.shared[ends[:, None], positions].all(axis=1)
     questions, pair = candidates.questions(ends[fresh], positions[fresh]), ends[fresh] // 2
+    if skeleton.short_list is not None:
+        plausible = test.can_separate(questions)
+        questions, pair = questions[plausible], pair[plausible]
     pvalues = ask(test, questions)
 
     survived = pvalues < skeleton.alpha
@@ -152,7 +155,7 @@ def _try_sets(
     return separated
 
 
-def _reconnect(skeleton: Skeleton, certain: np.ndarray) -> None:
+def reconnect(skeleton: Skeleton, certain: np.ndarray) -> None:
     """Join components by their strongest certainly dependent pairs, since dependence needs a path."""
     component = connected_components(skeleton.adjacent, directed=False)[1]
     across = certain & (skeleton.association > 0) & (component[:, None] != component)
