@@ -22,7 +22,10 @@ from sccd._runtime import Seed, inform, listing, resolve_seed, use_threads, warn
 from sccd._runtime.threads import in_worker
 
 # The methods that read or store more than a table and a graph.
-_SUBCLASSES: dict[str, str] = {}
+_SUBCLASSES: dict[str, str] = {
+    "citl": "sccd._bridge.lagged:LaggedAnalysis",
+    "igfci": "sccd._bridge.individual:IndividualAnalysis",
+}
 
 
 @dataclass(frozen=True)
