@@ -11,10 +11,10 @@ from scipy.special import chdtrc, fdtrc
 
 from sccd._engine.counts.adjust import adjusted_values
 from sccd._engine.independence.base import IndependenceTest
-from sccd._engine.numerics.additive import factorize, whiten
 from sccd._engine.numerics.multinomial import fit_multinomial
 from sccd._engine.numerics.splines import nuisance_basis, orthonormal, remove_basis, unit_columns
 from sccd._engine.numerics.strata import encode
+from sccd._engine.numerics.triangular import factorize, solve_forward
 from sccd._engine.table import NONE, Table
 from sccd._runtime import kernel, run_ranges
 
@@ -157,7 +157,7 @@ def _regress(design: _Design, questions: np.ndarray, results: np.ndarray) -> Non
             for j in range(i + 1):
                 block[i, j] = design.gram[terms[i], terms[j]]
         factorize(block, n_terms)
-        whiten(block, cross, n_terms)
+        solve_forward(block, cross, n_terms)
         results[index, 1] = design.gram[response, response]
         results[index, 3] = design.terms.shape[1] - design.starts[0]
         for i in range(n_terms):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sccd._engine.numerics.additive import factorize, whiten
+from sccd._engine.numerics.triangular import factorize, solve_backward, solve_forward
 from sccd._runtime import fast_kernel
 
 _MOST_STEPS = 40
@@ -32,16 +32,14 @@ def fit_multinomial(design: np.ndarray, codes: np.ndarray, weights: np.ndarray) 
         best = likelihood
         _differentiate(design, codes, chances, step, information)
         factorize(information, len(flat))
-        whiten(information, step, len(flat))
+        solve_forward(information, step, len(flat))
         gain = 0.0
         for i in range(len(flat)):
             gain += step[i] * step[i] / 2
         if gain < _SMALL_GAIN:
             return best + gain
-        for i in range(len(flat) - 1, -1, -1):
-            step[i] *= information[i, i]
-            for k in range(i):
-                step[k] -= information[i, k] * step[i]
+        solve_backward(information, step, len(flat))
+        for i in range(len(flat)):
             flat[i] += step[i]
     return best
 
