@@ -12,8 +12,10 @@ from scipy.stats import rankdata
 from sccd._engine.independence.residual_test import Answers, Batch, ResidualTest
 from sccd._engine.independence.residuals import unit_scales
 from sccd._engine.independence.store import Arrays, Layout
+from sccd._engine.numerics.additive import ROWS_IN_CACHE, dot
 from sccd._engine.numerics.splines import remove_basis
 from sccd._engine.table import NONE, Table
+from sccd._runtime import fast_kernel
 
 _IMPLAUSIBLE_VARIANCE = 0.5
 _LEAST_VARIANCE = 0.8
@@ -84,15 +86,12 @@ class GcmCurvesTest(ResidualTest):
         return _orthogonal(_orthogonal(residuals, first), _orthogonal(second, first))
 
     def _answer(self, batch: Batch) -> Answers:
-        x, y = self.store.arrays[0][batch.x], self.store.arrays[0][batch.y]
+        means, moments = _product_moments(batch.x, batch.y, self.store.arrays[0])
         n_free = self.n_rows * batch.freedom
-        linear, size = _test_line(x[:, 0] * y[:, 0], n_free)
-        pvalues = np.minimum(linear / _SHARE_FOR_LINE, 1)
-        for products in (x[:, :1] * y[:, 1:], x[:, 1:] * y[:, :1]):
-            curved, curved_size = _test_curves(products, n_free)
-            pvalues = np.minimum(pvalues, curved / ((1 - _SHARE_FOR_LINE) / 2))
-            size = np.maximum(size, curved_size)
-        return pvalues, size
+        linear, size = _test_line(means[:, 0, 0], moments[:, 0, 0, 0], n_free)
+        curved, curved_size = _test_curves(means[..., 1:], moments[..., 1:, 1:], n_free[:, None])
+        pvalues = np.minimum(linear / _SHARE_FOR_LINE, 2 * curved.min(axis=1) / (1 - _SHARE_FOR_LINE))
+        return pvalues.clip(max=1), np.maximum(size, curved_size.max(axis=1))
 
 
 def _orthogonal(values: np.ndarray, direction: np.ndarray) -> np.ndarray:
@@ -100,18 +99,40 @@ def _orthogonal(values: np.ndarray, direction: np.ndarray) -> np.ndarray:
     return values - np.vecdot(values, direction)[:, None] / values.shape[1] * direction
 
 
-def _test_line(products: np.ndarray, n_free: np.ndarray) -> Answers:
+def _test_line(mean: np.ndarray, mean_square: np.ndarray, n_free: np.ndarray) -> Answers:
     """Fisher's z, with its variance scaled by how much more the products vary than Gaussian ones would."""
-    correlation = np.abs(products.mean(axis=1, dtype=float)).clip(max=_LARGEST_CORRELATION)
-    variance = np.vecdot(products, products) / products.shape[1] / (1 + 2 * correlation**2)
+    correlation = np.abs(mean).clip(max=_LARGEST_CORRELATION)
+    variance = mean_square / (1 + 2 * correlation**2)
     return chdtrc(1, n_free * np.arctanh(correlation) ** 2 / variance.clip(_LEAST_VARIANCE)), correlation
 
 
-def _test_curves(products: np.ndarray, n_free: np.ndarray) -> Answers:
-    """The score test that several products (questions × waves × n) all have mean 0."""
-    means = products.mean(axis=2).astype(float)
-    moments = np.vecdot(products[:, :, None], products[:, None]).astype(float) / products.shape[2]
+def _test_curves(means: np.ndarray, moments: np.ndarray, n_free: np.ndarray) -> Answers:
+    """The score test that several products all have mean 0."""
     diagonal = np.arange(_WAVES)
-    moments[:, diagonal, diagonal] = moments[:, diagonal, diagonal].clip(_LEAST_VARIANCE) * (1 + _RIDGE)
+    moments[..., diagonal, diagonal] = moments[..., diagonal, diagonal].clip(_LEAST_VARIANCE) * (1 + _RIDGE)
     statistics = n_free * np.vecdot(means, np.linalg.solve(moments, means[..., None])[..., 0])
-    return chdtrc(_WAVES, statistics), np.linalg.norm(means, axis=1)
+    return chdtrc(_WAVES, statistics), np.linalg.norm(means, axis=-1)
+
+
+@fast_kernel
+def _product_moments(xs: np.ndarray, ys: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The means and second moments of x's plain residual times each feature of y, and of the reverse."""
+    width, n_rows = features.shape[1:]
+    means, moments = np.zeros((len(xs), 2, width)), np.zeros((len(xs), 2, width, width))
+    products = np.empty((width, ROWS_IN_CACHE), np.float32)
+    for job in range(len(xs)):
+        for start in range(0, n_rows, ROWS_IN_CACHE):
+            size = min(ROWS_IN_CACHE, n_rows - start)
+            for side in range(2):
+                one, other = (xs[job], ys[job]) if side == 0 else (ys[job], xs[job])
+                plain = features[one, 0, start:]
+                for i in range(width):
+                    feature, total = features[other, i, start:], np.float32(0)
+                    for row in range(size):
+                        products[i, row] = plain[row] * feature[row]
+                        total += products[i, row]
+                    means[job, side, i] += total / n_rows
+                    for j in range(i + 1):
+                        moments[job, side, i, j] += dot(products[i, :size], products[j, :size]) / n_rows
+                        moments[job, side, j, i] = moments[job, side, i, j]
+    return means, moments
