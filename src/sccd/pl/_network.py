@@ -55,7 +55,7 @@ def network(
     sample
         The sample whose own network to show, for :func:`~sccd.tl.igfci` and :func:`~sccd.tl.gem_icn`.
     color
-        What colours the nodes: a ``var`` column, such as the fold change from :func:`~sccd.pp.gene_stats`;
+        What colours the nodes: a ``var`` column, such as ``"sccd_log2fc"`` from :func:`~sccd.pp.gene_stats`;
         ``"group"`` or ``"type"``; or values by node name. By default groups, such as compartments, if there
         are any.
     width
