@@ -14,9 +14,11 @@ from ._resources import ligand_receptor as ligand_receptor
 from ._resources import transcription_factors as transcription_factors
 from ._resources import trrust as trrust
 from ._simulate_counts import simulate_counts as simulate_counts
+from ._simulate_lagged import simulate_lagged as simulate_lagged
 from ._simulate_mixed import simulate_factors as simulate_factors
 from ._simulate_mixed import simulate_mixed as simulate_mixed
 from ._simulate_sem import simulate_sem as simulate_sem
+from ._simulate_splicing import simulate_splicing as simulate_splicing
 from ._simulate_tumours import simulate_tumours as simulate_tumours
 from ._tumours import tumour_cells as tumour_cells
 from ._tumours import tumour_pair as tumour_pair

@@ -1,0 +1,1 @@
+"""Time-lagged regulation: one gene's level against another's change."""
