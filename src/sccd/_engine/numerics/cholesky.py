@@ -7,8 +7,8 @@ from sccd._runtime import fast_kernel
 RIDGE = 1e-8
 """Expected on the diagonal, so that collinear columns still have a factor."""
 
-# Below this share of variance, the series for its logarithm is exact to 1e-12, and vectorises.
-_SERIES_LIMIT = 0.03
+# -ln(1 - r²) is 2 artanh z with z = r² / (2 - r²). Its series vectorises, and up to this z is exact to 1e-12.
+_SERIES_LIMIT = 0.2
 _ORDERING_RIDGE = 1e-4
 _TINY = 1e-300
 
@@ -45,13 +45,15 @@ def information_gains(
             log_determinant -= 2 * np.log(scale)
 
     for probe in range(n_probes):
-        r = shared[probe] = shared[probe] / unexplained[probe]
-        gains[probe] = r * (1 + r * (1 / 2 + r * (1 / 3 + r * (1 / 4 + r * (1 / 5 + r * (1 / 6 + r / 7))))))
+        z = shared[probe] / (2 * unexplained[probe] - shared[probe])
+        q = z * z
+        tail = 2 / 9 + q * (2 / 11 + q * (2 / 13 + q * (2 / 15)))
+        gains[probe] = z * (2 + q * (2 / 3 + q * (2 / 5 + q * (2 / 7 + q * tail))))
     for probe in range(n_probes):
         if unexplained[probe] < RIDGE / 2:  # only a given column is explained beyond the ridge
             gains[probe] = -max(_removal_loss(factor, columns, n_given, probes[probe]), _TINY)
-        elif shared[probe] > _SERIES_LIMIT:
-            gains[probe] = -np.log(max(1 - shared[probe], RIDGE / 2))
+        elif gains[probe] > 2 * _SERIES_LIMIT:
+            gains[probe] = -np.log(max(1 - shared[probe] / unexplained[probe], RIDGE / 2))
     return log_determinant
 
 

@@ -1,6 +1,8 @@
 """Best order score search (Andrews et al. 2023), with the speed-ups of FLOP (Wienöbst et al. 2025)."""
 
+from collections.abc import Iterator
 from numbers import Integral
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -9,14 +11,19 @@ from sccd._engine.graph.constraints import Constraints
 from sccd._engine.graph.equivalence import cpdag_marks
 from sccd._engine.graph.marks import Graph
 from sccd._engine.numerics.cholesky import best_explained_order
-from sccd._engine.scores.base import SMALLEST_GAIN, Score
-from sccd._engine.scores.gaussian import gaussian_score
+from sccd._engine.scores.base import SMALLEST_GAIN
+from sccd._engine.scores.gaussian import GaussianScore, gaussian_score
+from sccd._engine.scores.memory import Memory
 from sccd._engine.scores.screen import screened
 from sccd._engine.search.ges import known_directions
 from sccd._engine.search.orders import Families, fit_families, reinsert
 from sccd._engine.table import Table
 from sccd._runtime import progress
 from sccd._runtime.threads import stop_if_cancelled
+
+_PAIRS_PER_CALL = 1000
+# A node slides no further once that has cost as much as the penalty for this many edges.
+_HOPELESS_EDGES = 20
 
 
 def boss(
@@ -29,36 +36,47 @@ def boss(
     score = gaussian_score(table, penalty)
     constraints = screened(constraints, score, fdr)
     rng = np.random.default_rng(seed)
-    best = _local_optimum(score, constraints, best_explained_order(score.correlations[0, :size, :size]))
+    memory = Memory.of(~(constraints.forbidden.T | constraints.kept | np.eye(size, dtype=bool)))
+    order = best_explained_order(score.correlations[0, :size, :size])
+    best = _local_optimum(score, memory, constraints.required, order)
     for _ in progress("BOSS restarts", range(n_restarts)):
         order = best.order.copy()
         for pair in rng.integers(size, size=(max(round(np.log(size)), 1), 2)):
             order[pair] = order[pair[::-1]]
-        found = _local_optimum(score, constraints, order)
+        found = _local_optimum(score, memory, constraints.required, order)
         if found.scores.sum() > best.scores.sum() + SMALLEST_GAIN:
             best = found
-    return Graph("cpdag", cpdag_marks(best.dag.T, known_directions(constraints, score.perturbed)))
+    return Graph("cpdag", cpdag_marks(best.parents.T, known_directions(constraints, score.perturbed)))
 
 
-def _local_optimum(score: Score, constraints: Constraints, order: np.ndarray) -> Families:
+def _local_optimum(score: GaussianScore, memory: Memory, required: np.ndarray, order: np.ndarray) -> Families:
     size = len(order)
+    order = _obeying(order, required)
+    keys = memory.tokens[1].copy()
+    parents, children = np.nonzero(required)
+    np.bitwise_xor.at(keys, children, memory.tokens[0, parents])
     families = Families(
-        order=_obeying(order, constraints.required),
-        dag=constraints.required.T.copy(),
-        scores=np.zeros(size),
-        gains=np.empty((size, size)),
-        free=np.ascontiguousarray(~(constraints.forbidden.T | constraints.kept | np.eye(size, dtype=bool))),
+        order, np.argsort(order), required.T.copy(), np.zeros((size, size), bool), keys, np.zeros(size)
     )
-    fit_families(score, families, 0, size)
-    gain = np.inf
     with progress("BOSS") as bar:
+        for nodes in _batches(families.order, bar):
+            fit_families(score, memory, families, nodes)
+        gain = np.inf
         while gain > SMALLEST_GAIN:
-            gain = 0
-            for node in families.order.tolist():
-                stop_if_cancelled()
-                gain += reinsert(score, families, node)
-                bar.update()
+            batches = _batches(families.order.copy(), bar)
+            gain = sum(
+                reinsert(score, memory, families, nodes, _HOPELESS_EDGES * score.cost) for nodes in batches
+            )
     return families
+
+
+def _batches(nodes: np.ndarray, bar: Any) -> Iterator[np.ndarray]:
+    """As many nodes at a time as can be interrupted soon."""
+    step = max(_PAIRS_PER_CALL // len(nodes), 1)
+    for start in range(0, len(nodes), step):
+        stop_if_cancelled()
+        yield nodes[start : start + step]
+        bar.update(step)
 
 
 def _obeying(order: np.ndarray, required: np.ndarray) -> np.ndarray:

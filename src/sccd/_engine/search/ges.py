@@ -45,11 +45,9 @@ def xges(
     return Graph("cpdag", search.graph.marks())
 
 
-def greedy_equivalence_search(
-    score: Score, constraints: Constraints, *, start: np.ndarray | None = None, max_degree: int | None = None
-) -> EquivalenceClass:
-    """GES with any score, from the required edges or from a DAG that obeys the constraints."""
-    search = Search.of(score, constraints, start=start, max_degree=max_degree)
+def greedy_equivalence_search(score: Score, constraints: Constraints) -> EquivalenceClass:
+    """GES with any score."""
+    search = Search.of(score, constraints)
     search.run_phases([INSERT], [DELETE])
     return search.graph
 
@@ -71,27 +69,19 @@ class Search:
     moves: Moves
 
     @classmethod
-    def of(
-        cls,
-        score: Score,
-        constraints: Constraints,
-        *,
-        perturbed: np.ndarray | None = None,
-        start: np.ndarray | None = None,
-        max_degree: int | None = None,
-    ) -> Self:
+    def of(cls, score: Score, constraints: Constraints, *, perturbed: np.ndarray | None = None) -> Self:
         size = len(constraints.required)
         moves = Moves(
             allowed=np.ascontiguousarray(
                 ~(constraints.forbidden.T | constraints.required | np.eye(size, dtype=bool))
             ),
             required=np.ascontiguousarray(constraints.required.T),
-            max_degree=size if max_degree is None else int(max_degree),
             gains=np.full((3, size), STALE),
             waiting=np.zeros((size, size), np.int8),
         )
-        dag = constraints.required if start is None else start
-        return cls(score, EquivalenceClass.of(dag, known_directions(constraints, perturbed)), moves)
+        return cls(
+            score, EquivalenceClass.of(constraints.required, known_directions(constraints, perturbed)), moves
+        )
 
     def run_phases(self, *phases: Sequence[int], bar: Any = None) -> float:
         """Exhaust each phase, a list of kinds of move by priority, and return the gain."""

@@ -30,7 +30,7 @@ from sccd._runtime import kernel
 
 DELETE, REVERSE, INSERT = range(3)
 STALE = np.inf
-_NO_NODE = -1
+_NO_NODE = np.int64(-1)  # a Python constant would have its own copy of each kernel compiled
 # A clique of k undirected neighbours offers 2^k parent sets. The smallest are tried.
 _MAX_PARENT_SETS = 1024
 
@@ -42,7 +42,6 @@ class Moves(NamedTuple):
     """``[child, parent]``: whether that edge may be made."""
     required: np.ndarray
     """``[child, parent]``: whether that edge must stay."""
-    max_degree: int
     gains: np.ndarray
     """``[kind, child]``: the best gain when the node was last scored, or `STALE`."""
     waiting: np.ndarray
@@ -158,7 +157,7 @@ def _candidates(
     graph: EquivalenceClass, moves: Moves, kind: int, child: int, parents: np.ndarray
 ) -> np.ndarray:
     found = np.empty(len(graph.degrees), np.int64)
-    roles, degrees, allowed = graph.roles[child], graph.degrees, moves.allowed[child]
+    roles, allowed = graph.roles[child], moves.allowed[child]
     count = 0
     if kind == DELETE:
         for other in parents:
@@ -170,10 +169,10 @@ def _candidates(
         for other in relatives(graph, child, CHILD):
             found[count] = other
             count += allowed[other] and previous[other] == UNREACHED
-    elif degrees[child] < moves.max_degree:
+    else:
         for other in range(len(found)):
             found[count] = other
-            count += allowed[other] & (roles[other] == 0) & (degrees[other] < moves.max_degree)
+            count += allowed[other] & (roles[other] == 0)
     return found[:count]
 
 

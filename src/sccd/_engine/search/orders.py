@@ -1,115 +1,113 @@
 """Moving one node to its best place in a causal order, for any score.
 
-Sliding a node past another changes the predecessors of just those two. Each node remembers the gain from
-every further parent, so most such swaps cost one look-up, and the rest refit from the present parents.
+Sliding a node past another changes the predecessors of just those two. Each node knows which further parents
+it would gain from, so most such swaps cost one look-up, and the rest refit from the present parents.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from sccd._engine.scores.base import SMALLEST_GAIN, Score, score_family
+from sccd._engine.scores.base import SMALLEST_GAIN, Score
+from sccd._engine.scores.memory import Memory, recall
 from sccd._runtime import kernel
 
-_NO_NODE = -1
-TIES = True
+_NO_NODE = np.int64(-1)
 
 
 class Families(NamedTuple):
     """An order of the nodes, and the parents that each has chosen from its predecessors."""
 
     order: np.ndarray
-    dag: np.ndarray
-    """``[child, parent]``, as are the other matrices."""
+    places: np.ndarray
+    """The inverse of ``order``."""
+    parents: np.ndarray
+    """``[child, parent]``, Boolean."""
+    wanted: np.ndarray
+    """``[child, node]``: whether the child would gain from a node that comes after it."""
+    keys: np.ndarray
+    """Each family's key in the `Memory`."""
     scores: np.ndarray
-    gains: np.ndarray
-    """From adding or removing each parent, predecessor or not; -inf where knowledge rules that out."""
-    free: np.ndarray
-    """Whether knowledge leaves the edge to the search."""
 
 
 @kernel
-def fit_families(score: Score, families: Families, start: int, stop: int) -> None:
-    """Choose parents for the nodes at these places, starting from those present that precede them."""
-    for place in range(start, stop):
-        child = families.order[place]
-        for later in families.order[place:]:
-            families.dag[child, later] = False
-        _refit(score, families, child, place, np.int64(_NO_NODE), np.bool_(True))
+def fit_families(score: Score, memory: Memory, families: Families, nodes: np.ndarray) -> None:
+    """Let these nodes choose their parents."""
+    for node in nodes:
+        _refit(score, memory, families, node, _NO_NODE, np.bool_(True))
 
 
 @kernel
-def reinsert(score: Score, families: Families, node: int) -> float:
-    """Move a node to its best place and return the gain."""
-    origin = 0
-    while families.order[origin] != node:
-        origin += 1
-    left_gain, left = _slide(score, families, origin, np.int64(0), np.bool_(False))
-    right_gain, right = _slide(score, families, origin, len(families.order) - 1, np.bool_(False))
-    gain, place = (right_gain, right) if right_gain > left_gain + SMALLEST_GAIN else (left_gain, left)
-    if place != origin:
-        _slide(score, families, origin, place, np.bool_(True))
-    return gain
+def reinsert(score: Score, memory: Memory, families: Families, nodes: np.ndarray, hopeless: float) -> float:
+    """Move each node to its best place, not looking past a loss of ``hopeless``. Returns the gain."""
+    before = families.scores.sum()
+    for node in nodes:
+        best, place = -1.0, families.places[node]
+        for end in (0, len(families.order) - 1):
+            gain, found = _slide(score, memory, families, node, end, hopeless, np.bool_(False))
+            if gain > best + SMALLEST_GAIN:
+                best, place = gain, found
+        _slide(score, memory, families, node, place, hopeless, np.bool_(True))
+    return families.scores.sum() - before
 
 
 @kernel
-def _slide(score: Score, families: Families, origin: int, end: int, keep: bool) -> tuple[float, int]:
+def _slide(
+    score: Score, memory: Memory, families: Families, node: int, end: int, hopeless: float, keep: bool
+) -> tuple[float, int]:
     """Swap a node towards ``end``: the best gain on the way, and its place. Unless ``keep``, undo it all."""
-    order, dag, scores, gains, free = families
-    node = order[origin]
-    own_dag, own_gains, own_score = dag[node].copy(), gains[node].copy(), scores[node]
+    order, places, parents, wanted, keys, _ = families
+    origin = best_place = places[node]
+    own_parents, own_key = parents[node].copy(), keys[node]
     step = 1 if end > origin else -1
-    place = best_place = origin
     total = best = 0.0
-    while place != end:
-        other = order[place + step]
+    for place in range(origin + step, end + step, step):
+        other = order[place]
         first, second = (other, node) if step > 0 else (node, other)  # as they stand after the swap
-        if dag[first, second] and not free[first, second]:
+        if total < best - hopeless or (parents[first, second] and not memory.free[first, second]):
             break
-        order[place], order[place + step] = other, node
-        low = min(place, place + step)
-        place += step
-        if dag[first, second]:
-            total += _refit(score, families, first, low, second, keep or first == node)
-        if gains[second, first] > SMALLEST_GAIN:
-            total += _refit(score, families, second, low + 1, first, keep or second == node)
-        if total > best + SMALLEST_GAIN or (TIES and total > best - SMALLEST_GAIN):
+        order[place - step], order[place] = other, node
+        places[other], places[node] = place - step, place
+        if parents[first, second]:
+            total += _refit(score, memory, families, first, second, keep or first == node)
+        if wanted[second, first]:
+            total += _refit(score, memory, families, second, first, keep or second == node)
+        if total > best - SMALLEST_GAIN:  # ties move on, which crosses plateaus
             best, best_place = max(total, best), place
     if not keep:
-        for slot in range(place, origin, -step):
-            order[slot] = order[slot - step]
-        order[origin], scores[node] = node, own_score
+        for place in range(places[node], origin, -step):
+            order[place] = order[place - step]
+            places[order[place]] = place
+        order[origin], places[node], keys[node] = node, origin, own_key
         for other in range(len(order)):
-            dag[node, other], gains[node, other] = own_dag[other], own_gains[other]
+            parents[node, other] = own_parents[other]
+        _refit(score, memory, families, node, _NO_NODE, np.bool_(True))
     return best, best_place
 
 
 @kernel
-def _refit(score: Score, families: Families, child: int, place: int, toggled: int, keep: bool) -> float:
+def _refit(score: Score, memory: Memory, families: Families, child: int, toggled: int, keep: bool) -> float:
     """Add or remove one parent, then the best predecessor while any gains. Returns the change in score."""
-    order, free = families.order, families.free[child]
-    chosen, gains = families.dag[child].copy(), np.empty(len(order))
-    parents = np.empty(len(order), np.int64)
-    candidates = order if keep else order[:place]
+    chosen = families.parents[child] if keep else families.parents[child].copy()
+    key, places, place = families.keys[child], families.places, families.places[child]
     while True:
         if toggled != _NO_NODE:
             chosen[toggled] = not chosen[toggled]
-        n_parents = 0
-        for other in range(len(chosen)):
-            if chosen[other]:
-                parents[n_parents] = other
-                n_parents += 1
-        local = score_family(score, child, parents[:n_parents], candidates, gains)
-        best, toggled = SMALLEST_GAIN, _NO_NODE
-        for slot in range(place):
-            if gains[slot] > best and free[order[slot]]:
-                best, toggled = gains[slot], order[slot]
+            key ^= memory.tokens[0, toggled]
+        local, entries = recall(score, memory, key, child, chosen)
+        best, toggled = 0.0, _NO_NODE
+        for entry in entries:
+            gain = entry.gain * (places[entry.node] < place)
+            if gain > best:
+                best, toggled = gain, entry.node
         if toggled == _NO_NODE:
             break
     change = local - families.scores[child]
     if keep:
-        families.scores[child] = local
-        for slot, other in enumerate(order):
-            families.dag[child, other] = chosen[other]
-            families.gains[child, other] = gains[slot] if free[other] else -np.inf
+        families.scores[child], families.keys[child] = local, key
+        wanted = families.wanted[child]
+        for node in range(len(wanted)):
+            wanted[node] = False
+        for entry in entries:
+            wanted[entry.node] = True
     return change
