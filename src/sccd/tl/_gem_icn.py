@@ -8,6 +8,7 @@ from anndata import AnnData
 
 from sccd._bridge.cells import Names, as_names, covariate_matrix, masked_cells
 from sccd._bridge.cohort import reports
+from sccd._bridge.cohort.adjustment import network_scores
 from sccd._bridge.cohort.detection import Detection, compartments
 from sccd._bridge.cohort.module_trees import cell_scores, find_modules, write_scores
 from sccd._bridge.cohort.panel import SIGNATURE_GENES, panel_of_sets, panel_of_trees
@@ -22,7 +23,7 @@ from sccd._bridge.survival import follow_up
 from sccd._docs import documented
 from sccd._runtime import Seed, resolve_seed, use_threads
 from sccd.datasets._planted import require_at_least
-from sccd.tl._gem_icn_steps import find_subtypes, learn_networks, read_tumours, score_tumours
+from sccd.tl._gem_icn_steps import find_subtypes, gsva_scores, learn_networks, read_tumours
 
 
 @documented
@@ -86,7 +87,8 @@ def gem_icn(
     covariates
         Complete clinical columns, such as batch or HPV status, that networks and Cox models adjust for.
     adjust_composition
-        Whether to remove the scores of the compartments' marker genes from those of the modules.
+        Whether to learn the networks from each module's mean level, less what the compartments' marker genes
+        explain. If not, they are learned from the GSVA scores, as in the paper.
     min_genes
         Modules with fewer genes of their own in ``bulk`` are dropped.
     levels
@@ -167,8 +169,10 @@ def gem_icn(
             in_cells = cell_scores(adata, detection, groups, trees.tree, top_genes)
         else:
             panel = panel_of_sets(modules, detection, groups, tumours.genes, min_genes, seed)
-        scores, adjusted, forbidden = score_tumours(
-            tumours, panel, adjusted_for, composition=adjust_composition
+        ranked = tumours.ranked()
+        scores = gsva_scores(ranked, panel.signatures)
+        adjusted, forbidden = network_scores(
+            ranked, scores, panel, adjusted_for, composition=adjust_composition
         )
         group_of = panel.tree.set_index("name")["group"][adjusted.columns]
         nodes, edges, tables = learn_networks(adjusted, forbidden, params, seed)

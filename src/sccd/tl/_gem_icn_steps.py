@@ -1,7 +1,6 @@
 """The steps of `gem_icn` that run other public tools, each on a small AnnData of its own."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,12 @@ import pandas as pd
 from anndata import AnnData
 
 from sccd import io, tl
-from sccd._bridge.cohort.panel import Panel
 from sccd._bridge.cohort.sample_networks import pair_labels
 from sccd._bridge.cohort.tumours import Tumours, require_shared_genes
 from sccd._bridge.genes import gene_names
-from sccd._engine.cohort.composition import common_level, normal_scores, without
-from sccd._runtime import inform, listing
+from sccd._bridge.knowledge import Knowledge
+from sccd._bridge.network import SYMMETRIC_EDGES
+from sccd._runtime import inform
 
 
 def read_tumours(
@@ -37,39 +36,10 @@ def read_tumours(
     return Tumours.read(io.read_cohort(bulk, genes_in="columns"), clinical, None)
 
 
-def gsva_scores(ranked: AnnData, *tables: pd.DataFrame) -> list[pd.DataFrame]:
-    """The scores of several tables of gene sets, whose names may coincide, from one run."""
-    sets = [genes for table in tables for _, genes in table.groupby("source", sort=False)["target"]]
-    tl.gsva(ranked, {str(number): genes for number, genes in enumerate(sets)}, kernel="gaussian", min_genes=1)
-    names = [table["source"].unique().tolist() for table in tables]
-    blocks = np.split(ranked.obsm["gsva"].to_numpy(), np.cumsum([len(part) for part in names])[:-1], axis=1)
-    return [pd.DataFrame(block, ranked.obs_names, part) for block, part in zip(blocks, names, strict=True)]
-
-
-def score_tumours(
-    tumours: Tumours, panel: Panel, covariates: np.ndarray, *, composition: bool
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The modules' scores, the nodes' adjusted scores, and the pairs of nodes that must not be linked."""
-    scores, shares = gsva_scores(tumours.ranked(), panel.signatures, panel.markers)
-    nodes = panel.tree[panel.tree["role"] == "node"]
-    values = normal_scores(scores[nodes["name"]].to_numpy())
-    forbidden = [(*pair, "same cells") for pair in panel.coexpressed.itertuples(index=False)]
-    if composition:
-        lineages = scores[panel.named("composition")]
-        covariates = np.hstack([covariates, normal_scores(np.hstack([shares, lineages]))])
-        residuals = without(values, covariates)
-        for group in nodes["group"][~nodes["group"].isin(shares.columns)].unique():
-            own = (nodes["group"] == group).to_numpy()
-            # Without markers, the compartment's share is what its modules have in common. Removing that ties
-            # them to each other, so that no edge among them could be believed.
-            if (level := common_level(residuals[:, own])) is not None:
-                covariates = np.column_stack([covariates, level])
-                forbidden += [(*pair, np.nan, "no markers") for pair in combinations(nodes["name"][own], 2)]
-        inform(f"adjusted for the shares of {listing([*shares, *lineages])}")
-    types = {"source": str, "target": str, "overlap": float, "reason": str}
-    pairs = pd.DataFrame(forbidden, columns=list(types)).astype(types)
-    adjusted = pd.DataFrame(without(values, covariates), scores.index, nodes["name"].tolist())
-    return scores, adjusted, pairs.drop_duplicates(["source", "target"], ignore_index=True)
+def gsva_scores(ranked: pd.DataFrame, signatures: pd.DataFrame) -> pd.DataFrame:
+    cohort = AnnData(ranked)
+    tl.gsva(cohort, signatures[["source", "target"]], kernel="gaussian", min_genes=1)
+    return cohort.obsm["gsva"]
 
 
 def learn_networks(
@@ -89,11 +59,14 @@ def learn_networks(
     tl.gfci(cohort, obsm="modules", levels=params["levels"], rng=seed)
     tl.bootstrap(cohort, "gfci", n_resamples=params["n_bootstraps"], rng=seed)
     nodes, edges = cohort.uns["gfci"]["nodes"], cohort.uns["gfci"]["edges"]
-    tables = {}
+    edges, tables = edges[edges["frequency"] >= params["min_frequency"]], {}
     if params["individual"]:
-        tl.igfci(cohort, obsm="modules", rng=seed)
+        # Binned scores often miss a collider that the cohort's network shows, and with it an edge's context.
+        arrows = edges[~edges["edge"].isin(SYMMETRIC_EDGES)]
+        backwards = Knowledge(forbidden=list(zip(arrows["target"], arrows["source"], strict=True)))
+        tl.igfci(cohort, obsm="modules", knowledge=backwards, rng=seed)
         tables = {name: allowed(cohort.uns["igfci"][name]) for name in ("sample_edges", "edge_variation")}
-    return nodes, allowed(edges[edges["frequency"] >= params["min_frequency"]]), tables
+    return nodes, allowed(edges), tables
 
 
 def find_subtypes(

@@ -21,7 +21,7 @@ from sccd._runtime import inform, listing, warn
 SIGNATURE_GENES = 50
 _CELLS_PER_GROUP, _BRANCHES = 4000, 5
 _SAME_CELLS = 0.5
-_WEAKEST_MARKER = 0.4
+_WEAKEST_MARKER = 0.3
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Panel:
     """Per module, also ``n_specific``, ``n_measured`` and its ``role``: node, composition or dropped."""
     signatures: pd.DataFrame
     markers: pd.DataFrame
+    module_genes: pd.Series
+    """The genes of all modules, in a signature or not."""
     coexpressed: pd.DataFrame
     """``source``, ``target`` and ``overlap``: the share of the rarer module's cells that express both."""
 
@@ -68,6 +70,24 @@ class _Cells:
         )
         return active_cells(self.detected, membership(top, modules.tree["name"], self.genes), eligible)
 
+    def markers(
+        self, groups: list[str], candidates: pd.Index, active: np.ndarray, homes: pd.Series, min_genes: int
+    ) -> pd.DataFrame:
+        """For each of the groups that has enough, the ``candidates`` that its cells at large express."""
+        rows, free = [], self.genes.isin(candidates)
+        for group in groups if self.groups.shape[1] > 1 else []:
+            own, others = self.groups[group].to_numpy(), self.groups.drop(columns=group).to_numpy()
+            margins = pd.Series(
+                marker_margins(self.detected, own, others, active[:, homes == group]), self.genes
+            )
+            best = margins[free].nlargest(SIGNATURE_GENES)
+            best = best[best > _WEAKEST_MARKER * best.max()]
+            if len(best) >= min_genes:
+                rows += [(group, *marker) for marker in best.items()]
+                free &= ~self.genes.isin(best.index)
+        types = {"source": str, "target": str, "weight": float}
+        return pd.DataFrame(rows, columns=list(types)).astype(types)
+
 
 def panel_of_trees(
     modules: ModuleTrees,
@@ -91,7 +111,10 @@ def panel_of_trees(
     # In a single tree, the compartments themselves are among the modules.
     is_lineage = lineages(active) & (not grouped)
     tree = _with_roles(modules.tree, own_genes, signatures, is_lineage, min_genes)
-    return _panel(tree, signatures, cells, active, list(groups) if grouped else [], measured, min_genes)
+    signatures = _of_kept(signatures, tree)
+    candidates = measured.difference(signatures["target"])
+    markers = cells.markers(list(groups), candidates, active, tree["group"], min_genes)
+    return Panel(tree, signatures, markers, modules.genes["target"], _coexpressed(tree, active))
 
 
 def panel_of_sets(
@@ -127,7 +150,8 @@ def panel_of_sets(
     active = cells.active(ModuleTrees(tree, own_genes), confined=grouped)
     # A branch with one module may be just that module's cells, and its markers would be the module again.
     marked = [group for group in cells.groups if grouped or (tree["group"] == group).sum() > 1]
-    return _panel(tree, signatures, cells, active, marked, measured.difference(sets["target"]), min_genes)
+    markers = cells.markers(marked, measured.difference(sets["target"]), active, tree["group"], min_genes)
+    return Panel(tree, _of_kept(signatures, tree), markers, sets["target"], _coexpressed(tree, active))
 
 
 def _with_roles(
@@ -155,36 +179,16 @@ def _with_roles(
     return tree
 
 
-def _panel(
-    tree: pd.DataFrame,
-    signatures: pd.DataFrame,
-    cells: _Cells,
-    active: np.ndarray,
-    marked: list[str],
-    candidates: pd.Index,
-    min_genes: int,
-) -> Panel:
-    signatures = signatures[signatures["source"].isin(tree["name"][tree["role"] != "dropped"])]
-    free = cells.genes.isin(candidates) & ~cells.genes.isin(signatures["target"])
-    markers = signatures.iloc[:0]
-    for group in marked if cells.groups.shape[1] > 1 else []:
-        own, others = cells.groups[group].to_numpy(), cells.groups.drop(columns=group).to_numpy()
-        margins = marker_margins(cells.detected, own, others, active[:, tree["group"] == group])
-        best = pd.Series(margins, cells.genes)[free & ~cells.genes.isin(markers["target"])].nlargest(
-            SIGNATURE_GENES
-        )
-        best = best[best > _WEAKEST_MARKER * best.max()]
-        if len(best) >= min_genes:
-            markers = pd.concat(
-                [
-                    markers,
-                    pd.DataFrame({"source": group, "target": best.index, "weight": best.to_numpy(float)}),
-                ]
-            )
+def _of_kept(signatures: pd.DataFrame, tree: pd.DataFrame) -> pd.DataFrame:
+    return signatures[signatures["source"].isin(tree["name"][tree["role"] != "dropped"])].reset_index(
+        drop=True
+    )
+
+
+def _coexpressed(tree: pd.DataFrame, active: np.ndarray) -> pd.DataFrame:
     nodes = (tree["role"] == "node").to_numpy()
     share, names = containment(active[:, nodes]), tree["name"].to_numpy()[nodes]
     overlap = np.maximum(share, share.T)
     first, second = np.nonzero(np.triu(overlap >= _SAME_CELLS, 1))
-    pairs = pd.DataFrame({"source": names[first], "target": names[second], "overlap": overlap[first, second]})
-    inform(f"{len(pairs)} pairs of the {len(names)} modules are expressed in the same cells")
-    return Panel(tree, signatures.reset_index(drop=True), markers.reset_index(drop=True), pairs)
+    inform(f"{len(first)} pairs of the {len(names)} modules are expressed in the same cells")
+    return pd.DataFrame({"source": names[first], "target": names[second], "overlap": overlap[first, second]})

@@ -10,7 +10,7 @@ from anndata import AnnData
 from sccd._bridge.counts import open_slot
 from sccd._bridge.expression import Expression
 from sccd._bridge.genes import gene_names, require_unique
-from sccd._engine.cohort.composition import normal_scores
+from sccd._engine.cohort.composition import library_sizes, normal_scores
 from sccd._engine.counts.units import is_whole
 from sccd._runtime import inform, listing
 
@@ -22,7 +22,7 @@ class Tumours:
     """Bulk samples with their clinical columns."""
 
     values: np.ndarray
-    """Samples × genes; counts are divided by their totals."""
+    """Samples × genes; counts are divided by their library sizes."""
     genes: pd.Index
     """Those that vary."""
     clinical: pd.DataFrame
@@ -42,12 +42,12 @@ class Tumours:
         values = Expression(slot, slot, genes).read(np.arange(len(genes)))
         varying = values.max(axis=0) > values.min(axis=0)
         if is_whole(values):
-            values /= np.maximum(values.sum(axis=1, keepdims=True), 1)
+            values /= library_sizes(values)[:, None]
         return cls(values[:, varying], genes[varying], _clinical_columns(bulk, clinical))
 
-    def ranked(self) -> AnnData:
+    def ranked(self) -> pd.DataFrame:
         """Normal scores of each gene, so that neither the scale of the values nor an outlier matters."""
-        return AnnData(normal_scores(self.values), self.clinical[[]], pd.DataFrame(index=self.genes))
+        return pd.DataFrame(normal_scores(self.values), self.clinical.index, self.genes, copy=False)
 
 
 def _clinical_columns(bulk: AnnData, clinical: pd.DataFrame | None) -> pd.DataFrame:

@@ -9,6 +9,13 @@ from sccd._engine.numerics.splines import nuisance_basis, remove_basis, unit_col
 _COMMON_CORRELATION = 0.2
 
 
+def library_sizes(counts: np.ndarray) -> np.ndarray:
+    """Each sample's median ratio to the mean counts. Unlike a total, it ignores a few strong modules."""
+    means = counts.mean(axis=0)
+    expressed = means >= np.median(means)
+    return np.median((counts[:, expressed] + 0.5) / (means[expressed] + 0.5), axis=1)
+
+
 def normal_scores(values: np.ndarray) -> np.ndarray:
     """Each column's ranks, as quantiles of the normal distribution."""
     return special.ndtri((rankdata(values, axis=0) - 0.5) / len(values))

@@ -48,7 +48,7 @@ def specific(detected: sparse.csr_array, own: np.ndarray, populations: np.ndarra
 def marker_margins(
     detected: sparse.csr_array, own: np.ndarray, others: np.ndarray, active: np.ndarray
 ) -> np.ndarray:
-    """By how much each gene marks the ``own`` cells against the ``others``, a column each; 0 if it does not.
+    """By how much each gene marks the ``own`` cells against the mean of the ``others``; 0 if it does not.
 
     A marker must hold up when the cells of any one module in ``active`` are set aside.
     """
@@ -56,6 +56,6 @@ def marker_margins(
     parts = parts[:, parts.sum(axis=0) >= min(_FEWEST_CELLS, own.sum())]
     inside, outside = (
         detection_rates(detected, parts).min(axis=0),
-        detection_rates(detected, others).max(axis=0),
+        detection_rates(detected, others).mean(axis=0),
     )
     return np.where((inside > 2 * outside) & (inside > outside + 0.1), inside - outside, 0)
