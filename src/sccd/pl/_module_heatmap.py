@@ -10,7 +10,7 @@ from matplotlib.colors import ListedColormap
 from sccd._bridge.cohort.sample_networks import edge_presence, pair_labels
 from sccd._bridge.store import read_result, read_table
 from sccd._docs import documented
-from sccd.pl._colors import DIVERGING, INK
+from sccd.pl._colors import DIVERGING, NEUTRAL
 from sccd.pl._figure import axes_for, finish, plain
 from sccd.pl._strips import draw_strip
 
@@ -34,7 +34,7 @@ def module_heatmap(
     key
         The key of a result of :func:`~sccd.tl.gem_icn`.
     of
-        ``"modules"`` for the scores, by compartment; or ``"edges"`` for the 40 that differ most among
+        ``"modules"`` for the scores, by compartment; or ``"edges"`` for up to 40 that differ most among
         tumours, with a star on those that differ more than one shared model explains.
     {plot}
 
@@ -69,7 +69,7 @@ def module_heatmap(
         axes.figure.colorbar(image, ax=axes, shrink=0.5, label="GSVA score")
     else:
         image = axes.imshow(
-            values.loc[subtypes.index], ListedColormap(["white", INK]), vmin=0, vmax=1, **style
+            values.loc[subtypes.index], ListedColormap(["white", NEUTRAL]), vmin=0, vmax=1, **style
         )
         bar = axes.figure.colorbar(image, ax=axes, shrink=0.15, aspect=4)
         bar.set_ticks([0.25, 0.75], labels=["absent", "present"])
@@ -91,4 +91,5 @@ def _varying_edges(adata: AnnData, key: str) -> pd.DataFrame:
         raise ValueError(f"No tumour of {key!r} has an edge.")
     flagged = presence.columns.isin(pair_labels(read_table(adata, key, "edge_variation").query("varies")))
     presence.columns = presence.columns.where(~flagged, presence.columns + " *")
-    return presence[(presence.var() + flagged).nlargest(_MOST_EDGES).index]
+    interest = (presence.var() + flagged).nlargest(_MOST_EDGES)
+    return presence[interest.index[interest > 0] if interest.any() else interest.index]

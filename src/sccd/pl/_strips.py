@@ -14,12 +14,8 @@ _THICKNESS = 0.025
 
 
 def draw_strip(axes: Axes, labels: pd.Series, side: Literal["left", "top"]) -> None:
-    """Mark and name each run of equal labels, in the colours that they have in every other plot."""
-    colors, start = (
-        category_colors(sorted(set(labels), key=lambda label: int(label) if side == "left" else label)),
-        -0.5,
-    )
-    centres = {}
+    """Mark and name each run of equal labels, which are in sorted order."""
+    colors, start, centres = category_colors(labels.unique()), -0.5, {}
     for label, run in groupby(labels):
         length = len(list(run))
         if side == "left":

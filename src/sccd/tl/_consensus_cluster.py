@@ -1,5 +1,6 @@
 """Consensus clustering of samples or cells."""
 
+from collections.abc import Mapping
 from typing import Literal, get_args
 
 import numpy as np
@@ -23,6 +24,7 @@ from sccd._engine.cohort.consensus import (
     draw_subsamples,
 )
 from sccd._engine.cohort.populations import detection_rates
+from sccd._engine.numerics.splines import unit_columns
 from sccd._runtime import Seed, inform, listing, resolve_seed, use_threads
 from sccd.datasets._planted import require_at_least
 
@@ -41,7 +43,7 @@ def consensus_cluster(
     max_clusters: int = 6,
     n_resamples: int = 250,
     metric: Literal["auto", "correlation", "euclidean", "jaccard"] = "auto",
-    linkage: Linkage = "average",
+    linkage: Literal["auto", "average", "ward"] = "auto",
     mask_obs: Mask | None = None,
     n_cells: int = 1500,
     key_added: str = "consensus_cluster",
@@ -73,7 +75,9 @@ def consensus_cluster(
         The distance between rows. ``"auto"`` is ``"jaccard"`` for 0/1 values, ``"euclidean"`` for fewer than
         three columns, and else ``"correlation"``.
     linkage
-        ``"average"``, or ``"ward"``, which is less inclined to make clusters of single outliers.
+        ``"average"``, or ``"ward"``, which is less inclined to make clusters of single outliers. ``"auto"``
+        is ``"average"``, but ``"ward"`` for the cells' scores of :func:`~sccd.tl.nhdp` or
+        :func:`~sccd.tl.gem_icn`. Those scores are also standardised, lest broad modules drown rare ones.
     {mask_obs}
     n_cells
         The most rows that are clustered, up to 5,000. The others join the cluster with the nearest mean.
@@ -107,18 +111,22 @@ def consensus_cluster(
     require_at_least(_FEWEST_ROWS, n_resamples=n_resamples, n_cells=n_cells)
     for option, value, known in (
         ("metric", metric, ("auto", *get_args(Metric))),
-        ("linkage", linkage, get_args(Linkage)),
+        ("linkage", linkage, ("auto", *get_args(Linkage))),
     ):
         if value not in known:
             raise ValueError(f"`{option}` must be one of {listing(known)}, not {value!r}.")
     seed = resolve_seed(rng)
     rows, features = _read_features(adata, masked_cells(adata, mask_obs), obsm, edges)
+    stored = adata.uns.get(str(obsm).removeprefix("X_"))
+    of_cells = isinstance(stored, Mapping) and "tree" in stored
+    features = unit_columns(features) if of_cells else features
+    method: Linkage = linkage if linkage != "auto" else "ward" if of_cells else "average"
     sampled = subsample(np.arange(len(rows)), n_cells, seed)
     ks = _cluster_numbers(features[sampled], n_clusters, max_clusters)
     distance = _metric_for(features) if metric == "auto" else metric
     with use_threads(n_jobs):
         draws = draw_subsamples(len(sampled), n_resamples, np.random.default_rng(seed))
-        results = consensus_by_k(distances_between(features[sampled], distance), draws, ks, linkage)
+        results = consensus_by_k(distances_between(features[sampled], distance), draws, ks, method)
     best = clearest(results) if n_clusters is None else results[ks.index(n_clusters)]
 
     names = np.arange(1, best.k + 1).astype(str).astype(object)
@@ -140,7 +148,7 @@ def consensus_cluster(
     ):
         contents["modules"] = _signatures(detection, rows[sampled], best.labels, f"{key_added}_" + names)
 
-    params = {"obsm": obsm, "edges": edges, "metric": distance, "linkage": linkage, "n_clusters": best.k}
+    params = {"obsm": obsm, "edges": edges, "metric": distance, "linkage": method, "n_clusters": best.k}
     params |= {"n_resamples": n_resamples, "n_cells": n_cells, "rng": seed}
     write_result(adata, key_added, "consensus_cluster", params, contents)
     adata.obs[key_added] = pd.Categorical.from_codes(codes, names)

@@ -13,7 +13,7 @@ from sccd._bridge.cohort.tumours import Tumours, require_shared_genes
 from sccd._bridge.genes import gene_names
 from sccd._bridge.knowledge import Knowledge
 from sccd._bridge.network import SYMMETRIC_EDGES
-from sccd._runtime import inform
+from sccd._runtime import inform, warn
 
 
 def read_tumours(
@@ -98,5 +98,8 @@ def find_subtypes(
         inform("no edges tell the tumours apart, so the subtypes are clusters of scores")
         return pd.DataFrame({"icn_cluster": by_score}), consensus, "scores"
     by_network, consensus = cluster(candidates[usable[0]])
-    inform(f"the subtypes are clusters of {usable[0]}")
+    if usable[0] == "all edges":
+        warn(
+            "The subtypes rest on edges that vary no more than under one shared model: see 'edge_variation'."
+        )
     return pd.DataFrame({"icn_cluster": by_network, "expression_cluster": by_score}), consensus, usable[0]
