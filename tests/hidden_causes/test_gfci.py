@@ -52,7 +52,7 @@ def test_the_instance_score_agrees_with_tetrad(discrete, tetrad):
 
 
 def test_the_bayesian_test_agrees_with_tetrad_and_the_normalised_formula(discrete, tetrad):
-    test = BayesianTest(BDeu.of(discrete[:200].to_numpy()), 200)
+    test = BayesianTest(BDeu.of(discrete[:200].to_numpy(), mass=1.0), 200)
     for case in tetrad["bsc"]:
         question = indices([case["x"], case["y"], *case["z"]])
         assert np.log(test.pvalues(question[None])) == pytest.approx(np.log(case["p_population"]), abs=1e-9)

@@ -29,6 +29,7 @@ def igfci(
     kappa: float = 0.5,
     min_frequency: float = 0.15,
     max_cond: int | None = 2,
+    fdr: float | None = 0.05,
     key_added: str = "igfci",
     n_jobs: int | None = None,
     rng: Seed = 0,
@@ -59,6 +60,9 @@ def igfci(
     min_frequency
         The share of resamples that must give a sample an edge.
     {max_cond}
+    fdr
+        The cohort's search links no two groups of nodes unless some correlation between them passes
+        Benjamini-Hochberg at this rate. ``None`` turns off that screen.
     {run}
 
     Returns

@@ -1,7 +1,7 @@
 """Whether an edge differs among samples by more than it would if all shared one model.
 
-Each sample's network is a function of its own levels, so networks differ even under one model. That null is a
-Gaussian copula, in which the slope of one variable on another is the same at every level of a third.
+Each sample's network is a function of its own levels, so networks differ even under one model. That null is
+an additive model of the normal scores, in which one variable acts on another alike at every level of a third.
 """
 
 from collections.abc import Collection
@@ -10,17 +10,21 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 from scipy.stats import rankdata
 
-from sccd._engine.numerics.splines import orthonormal, remove_basis, unit_columns
+from sccd._engine.numerics.splines import orthonormal, remove_basis, spline_basis, unit_columns
 
-_FEWEST_ROWS = 10
-_EXPLAINED = 1e-8
+_MOST_TERMS = 4
+_ROWS_PER_TERM = 50
+_LEAST_UNFITTED = 0.5
+_TINY = 1e-12
 
 
 class Homogeneity:
-    """Tests on the normal scores of n × p values, with the levels in the p × n ``codes`` as contexts."""
+    """Tests on n × p values, with the levels in the p × n ``codes`` as contexts."""
 
     def __init__(self, values: np.ndarray, codes: np.ndarray) -> None:
         self._scores = unit_columns(ndtri(rankdata(values, axis=0) / (len(values) + 1)))
+        n_terms = min(len(values) // _ROWS_PER_TERM + 1, _MOST_TERMS)
+        self._splines = [spline_basis(column, n_terms) for column in self._scores.T]
         self._codes = codes
 
     def of_edge(self, a: int, b: int, context: int, neighbours: list[set[int]]) -> tuple[float, float]:
@@ -28,26 +32,22 @@ class Homogeneity:
 
         If only one end's regression varies, the other is a homogeneous account of the edge.
         """
-        both = (self._of_slope(x, y, context, neighbours[y] - {x}) for x, y in ((a, b), (b, a)))
+        both = (self._of_slope(x, y, context, neighbours[y]) for x, y in ((a, b), (b, a)))
         return max(both, key=lambda result: result[1])
 
     def _of_slope(self, x: int, y: int, context: int, given: Collection[int]) -> tuple[float, float]:
-        # Under the null, residuals given the context's own values are independent of its level.
-        basis = orthonormal(self._scores[:, sorted({context, *given})])
-        level, sizes = self._codes[context], np.bincount(self._codes[context])
-        rx, ry = (
-            residual - (np.bincount(level, residual) / sizes)[level]
-            for residual in remove_basis(self._scores[:, [x, y]], basis).T
-        )
-        spread = np.maximum(np.bincount(level, rx * rx), _EXPLAINED)
-        usable = (sizes >= _FEWEST_ROWS + basis.shape[1]) & (spread > _EXPLAINED)
-        if usable.sum() < 2:
+        """Wald's test for a slope of y on x in each level, with a sandwich estimate for uneven noise."""
+        level = self._codes[context]
+        indicators = (level[:, None] == np.arange(1, level.max() + 1)).astype(float)
+        additive = [self._splines[variable] for variable in sorted({x, context, *given})]
+        basis = orthonormal(np.hstack([unit_columns(indicators), *additive]))
+        slopes = orthonormal(remove_basis(unit_columns(indicators * self._scores[:, [x]]), basis))
+        design, response = np.hstack([basis, slopes]), self._scores[:, y]
+        unfitted = 1 - (design**2).sum(axis=1) - 1 / len(design)
+        if not slopes.size or unfitted.mean() < _LEAST_UNFITTED:
             return 0.0, 1.0
-        slopes = np.bincount(level, rx * ry) / spread
-        squares = (ry - slopes[level] * rx) ** 2
-        # The sandwich estimate allows for uneven noise; the plain one keeps it from being small by chance.
-        plain = np.bincount(level, squares) / np.maximum(sizes - 2 - basis.shape[1], 1) / spread
-        variances = np.maximum(np.bincount(level, rx * rx * squares) / spread**2, plain)
-        slopes, weights = slopes[usable], 1 / (variances[usable] + _EXPLAINED)
-        statistic = weights @ (slopes - np.average(slopes, weights=weights)) ** 2
-        return statistic, chdtrc(len(slopes) - 1, statistic)
+        # Leave-one-out residuals keep the estimate from being too small in a level with few rows (HC3).
+        spread = slopes.T * remove_basis(response, design) / np.maximum(unfitted, _TINY)
+        effects = slopes.T @ response
+        statistic = effects @ np.linalg.solve(spread @ spread.T + _TINY * np.eye(len(effects)), effects)
+        return statistic, chdtrc(len(effects), statistic)

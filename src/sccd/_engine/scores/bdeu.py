@@ -9,6 +9,9 @@ from sccd._engine.numerics.strata import cross_tabulate, encode, stratify
 from sccd._engine.scores.base import scores_families
 from sccd._runtime import kernel
 
+# The textbook's 1 makes each stratum so dear that, in some hundred rows, colliders lose to chains.
+_MASS = 15.0
+
 
 class BDeu(NamedTuple):
     """With a structure prior under which each variable expects one parent."""
@@ -20,7 +23,7 @@ class BDeu(NamedTuple):
     """The equivalent sample size of the prior."""
 
     @classmethod
-    def of(cls, values: np.ndarray, mass: float = 1.0) -> Self:
+    def of(cls, values: np.ndarray, mass: float = _MASS) -> Self:
         return cls(*encode(values), mass)
 
 

@@ -10,6 +10,8 @@ from sccd._engine.independence.base import IndependenceTest
 from sccd._engine.independence.choose import Level, TestChoice, make_test, name_of_test, resolve_level
 from sccd._engine.quantiles import binned
 from sccd._engine.scores.bdeu import BDeu
+from sccd._engine.scores.gaussian import gaussian_score
+from sccd._engine.scores.screen import screened
 from sccd._engine.search.colliders import Triples, unshielded
 from sccd._engine.search.fci import is_outside_separation, orient_pag
 from sccd._engine.search.ges import ges, greedy_equivalence_search
@@ -38,7 +40,8 @@ def gfci(
         guide = ges(table, constraints, seed=seed, penalty=penalty, fdr=fdr).marks
     else:
         table = binned(table, levels, seed)
-        guide = greedy_equivalence_search(BDeu.of(table.values), constraints).marks()
+        allowed = screened(constraints, gaussian_score(table, penalty), fdr)
+        guide = greedy_equivalence_search(BDeu.of(table.values), allowed).marks()
     level = resolve_level(alpha, table.n_rows, fdr)
     test = make_test(table, ci, seed, level)
     skeleton = find_skeleton(test, constraints, alpha=level, max_cond=max_cond, fdr=fdr, initial=guide != 0)

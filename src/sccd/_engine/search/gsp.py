@@ -36,6 +36,7 @@ def gsp(
     fdr: float | None,
     depth: int,
     n_runs: int,
+    initial: np.ndarray | None = None,
 ) -> Graph:
     level = marginal_level = resolve_level(alpha, table.n_rows, fdr)
     if alpha == "auto" and fdr is not None:
@@ -43,9 +44,9 @@ def gsp(
         level = min(level, 2 * fdr / table.n_variables)
     test = make_test(table, ci, seed, level)
     require_feasible(test, _SWEEPS_PER_PAIR * table.n_variables**2, "Choose fewer `genes` or a faster `ci`.")
-    screen = find_skeleton(test, constraints, alpha=marginal_level, max_cond=0, fdr=fdr)
+    screen = find_skeleton(test, constraints, alpha=marginal_level, max_cond=0, fdr=fdr, initial=initial)
     dag = sparsest_dag(test, constraints, screen.association, level, max_cond, depth, n_runs, seed)
-    if fdr is not None:
+    if fdr is not None or initial is not None:
         dag &= screen.adjacent
 
     survived, separations = _final_tests(test, dag, screen.adjacent, level, max_cond)

@@ -11,6 +11,8 @@ from sccd._engine.graph.constraints import Constraints
 from sccd._engine.graph.marks import Graph
 from sccd._engine.quantiles import binned, readings
 from sccd._engine.scores.bdeu import BDeu
+from sccd._engine.scores.gaussian import gaussian_score
+from sccd._engine.scores.screen import screened
 from sccd._engine.search.individual import Cohort, Networks, individual_networks
 from sccd._engine.table import NONE, Table
 from sccd._runtime import map_jobs, progress
@@ -48,6 +50,7 @@ def igfci(
     kappa: float,
     min_frequency: float,
     max_cond: int | None,
+    fdr: float | None,
 ) -> CohortGraph:
     n_samples, n_variables = table.values.shape
     if levels is None:
@@ -59,12 +62,14 @@ def igfci(
             f"A network for each of {n_samples:,} samples on {n_variables:,} nodes is over the limit of "
             f"{_MOST_ENTRIES:,} values. Pass n_cells={_MOST_ENTRIES // n_variables}, or fewer nodes."
         )
-    score, rng = BDeu.of(binned(table, levels, seed).values), np.random.default_rng(seed)
+    discrete, rng = binned(table, levels, seed), np.random.default_rng(seed)
+    allowed = screened(constraints, gaussian_score(discrete, penalty=1), fdr)
+    cohort = Cohort(BDeu.of(discrete.values), constraints, allowed, kappa, max_cond)
     # Drawing with replacement would repeat rows, which the score takes for dependence.
     resamples = [rng.permutation(n_samples)[: int(_RESAMPLED_SHARE * n_samples)] for _ in range(n_bootstraps)]
-    found = map_jobs(individual_networks, Cohort(score, constraints, kappa, max_cond), resamples, "resamples")
+    found = map_jobs(individual_networks, cohort, resamples, "resamples")
     graph = _vote(found, n_variables, n_samples, min_frequency)
-    _test_variation(graph, Homogeneity(readings(table, levels, seed), score.codes))
+    _test_variation(graph, Homogeneity(readings(table, levels, seed), cohort.score.codes))
     return graph
 
 

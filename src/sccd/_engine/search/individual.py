@@ -3,7 +3,6 @@
 Each count table is built once and answers for all samples, so the search moves groups of samples, not one.
 """
 
-import math
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
@@ -12,14 +11,14 @@ import networkx as nx
 import numpy as np
 
 from sccd._engine.graph.constraints import Constraints
-from sccd._engine.graph.equivalence import cpdag_marks
 from sccd._engine.independence.bayesian import EVEN_ODDS, BayesianTest
 from sccd._engine.scores.base import SMALLEST_GAIN
 from sccd._engine.scores.bdeu import BDeu
-from sccd._engine.scores.instance import best_insertions, instance_scores
+from sccd._engine.scores.instance import instance_scores
 from sccd._engine.search.fci import orient_pag
-from sccd._engine.search.ges import greedy_equivalence_search, known_directions
+from sccd._engine.search.ges import greedy_equivalence_search
 from sccd._engine.search.gfci import guided_triples
+from sccd._engine.search.insertions import insert_for_contexts
 from sccd._engine.search.skeleton import SHORT_LIST, find_skeleton
 from sccd._runtime.threads import stop_if_cancelled
 
@@ -32,6 +31,8 @@ class Cohort:
 
     score: BDeu
     constraints: Constraints
+    screened: Constraints
+    """The constraints of the population's search. A rare context's edge need not pass the screen."""
     kappa: float
     max_cond: int | None
 
@@ -54,7 +55,9 @@ def individual_networks(cohort: Cohort, rows: np.ndarray) -> Networks:
     order = np.concatenate([rows, np.setdiff1d(np.arange(codes.shape[1]), rows)])
     everyone = cohort.score._replace(codes=np.ascontiguousarray(codes[:, order]))
     counted = cohort.score._replace(codes=np.ascontiguousarray(codes[:, rows]))
-    dag = _with_insertions(counted, greedy_equivalence_search(counted, constraints).dag, constraints)
+    population = greedy_equivalence_search(counted, cohort.screened)
+    insert_for_contexts(counted, population, constraints)
+    dag = population.dag
 
     held = {}
     for child in np.flatnonzero(dag.any(axis=0)).tolist():
@@ -75,8 +78,8 @@ def individual_networks(cohort: Cohort, rows: np.ndarray) -> Networks:
         fdr=None,
         initial=adjacent,
     )
-    guide = cpdag_marks(dag, known_directions(constraints, None))
-    marks = orient_pag(test, skeleton, constraints, guided_triples(skeleton, constraints, guide)).marks
+    triples = guided_triples(skeleton, constraints, population.marks())
+    marks = orient_pag(test, skeleton, constraints, triples).marks
 
     graph = nx.Graph()
     graph.add_edges_from((*pair, {"held": keepers}) for pair, keepers in held.items() if marks[pair])
@@ -99,34 +102,6 @@ def _in_triangle(adjacent: np.ndarray) -> np.ndarray:
     closed = np.zeros_like(adjacent)
     closed[a, b] = (adjacent[a] & adjacent[b]).any(axis=1)
     return closed
-
-
-def _with_insertions(score: BDeu, dag: np.ndarray, constraints: Constraints) -> np.ndarray:
-    """The population's DAG, with the edges that some sample would insert on strong evidence.
-
-    Every sample starts from all of them. Were each to insert its own, one whose level of the new parent is
-    unremarkable would miss an edge that acts in its context; and among thousands of tries, chance would win.
-    """
-    n_variables, n_rows = score.codes.shape
-    offers = []
-    for child in range(n_variables):
-        stop_if_cancelled()
-        parents = np.flatnonzero(dag[:, child])
-        free = ~(dag[child] | dag[:, child] | constraints.forbidden[:, child])
-        free[child] = False
-        candidates = np.flatnonzero(free)
-        n_tries = (
-            n_variables * score.levels[candidates] * min(np.prod(score.levels[parents], dtype=float), n_rows)
-        )
-        gains = best_insertions(score, child, parents, candidates) - np.log(n_tries)
-        offers += [(-gains[slot], candidates[slot], child) for slot in np.flatnonzero(gains > 0)]
-    dag, graph = dag.copy(), nx.DiGraph(np.argwhere(dag).tolist())
-    graph.add_nodes_from(range(n_variables))
-    for _, parent, child in sorted(offers):
-        if graph.in_degree(child) < math.log(n_rows) and not nx.has_path(graph, child, parent):
-            graph.add_edge(parent, child)
-            dag[parent, child] = True
-    return dag
 
 
 def _kept_parents(

@@ -14,8 +14,8 @@ import networkx as nx
 import numpy as np
 
 from sccd._engine.graph.constraints import Constraints
-from sccd._engine.graph.marks import ARROW, CONFLICT, FOUND, TAIL, Graph, directed
-from sccd._engine.independence.choose import make_test, resolve_level
+from sccd._engine.graph.marks import ARROW, CONFLICT, FOUND, RECONNECTED, TAIL, Graph, directed
+from sccd._engine.independence.choose import make_test, name_of_test, resolve_level
 from sccd._engine.search.perturbation import FEWEST_ROWS, Claim, Effects, effects_of
 from sccd._engine.search.skeleton import find_skeleton
 from sccd._engine.table import NONE, Table
@@ -25,23 +25,63 @@ Search = Callable[..., Graph]
 
 
 def with_interventions(search: Search) -> Search:
-    """Let a search that takes ``seed``, ``ci``, ``alpha``, ``max_cond`` and ``fdr`` use ``table.targets``."""
+    """Let a search use ``table.targets``. It must take the settings of PC's skeleton, and ``initial``."""
 
     @wraps(search)
     def searching(table: Table, constraints: Constraints, **settings: Any) -> Graph:
-        perturbed = (table.targets != NONE).any()
-        return (
-            _search_experiment(search, table, constraints, settings)
-            if perturbed
-            else search(table, constraints, **settings)
-        )
+        if (table.targets == NONE).all():
+            return search(table, constraints, **settings)
+        return _search_experiment(search, table, constraints, **settings)
 
     return searching
 
 
 def _search_experiment(
-    search: Search, table: Table, constraints: Constraints, settings: dict[str, Any]
+    search: Search, table: Table, constraints: Constraints, initial: np.ndarray | None = None, **settings: Any
 ) -> Graph:
+    targets, measured = _targets_and_measured(table)
+    block = np.ix_(measured, measured)
+    observed = _within_conditions(table, targets, measured, settings["seed"])
+    seed, ci, max_cond, fdr = (settings[name] for name in ("seed", "ci", "max_cond", "fdr"))
+    level = resolve_level(settings["alpha"], observed.n_rows, fdr)
+    skeleton = find_skeleton(
+        make_test(observed, ci, seed, level),
+        constraints.take(measured),
+        alpha=level,
+        max_cond=max_cond,
+        fdr=fdr,
+        initial=None if initial is None else initial[block],
+    )
+    adjacent = skeleton.adjacent | skeleton.reconnected
+
+    # The test that suits the measured variables suits them beside an indicator too.
+    ci = ci if callable(ci) else name_of_test(observed, ci)
+    options = {"seed": seed, "ci": ci, "alpha": settings["alpha"], "max_cond": max_cond, "fdr": fdr}
+    effects = [
+        effects_of(table, target, measured, adjacent, n_targets=len(targets), **options)
+        for target in progress("perturbations", targets.tolist())
+    ]
+    claims, contested = _consistent([claim for found in effects for claim in found.claims], constraints)
+    forbidden = constraints.forbidden.copy()
+    for claim in claims:
+        forbidden[claim.later, claim.earlier] = True
+
+    graph = search(
+        observed, Constraints(forbidden, constraints.required).take(measured), initial=adjacent, **settings
+    )
+    graph.separations = skeleton.separations | graph.separations
+    graph = graph.among(measured, table.n_variables).with_edges(constraints.required)
+    for claim in claims:
+        if claim.is_cause and graph.marks[claim.earlier, claim.later] == ARROW:
+            graph.marks[claim.later, claim.earlier] = TAIL
+    graph.origin = np.zeros_like(graph.marks) + (FOUND if graph.origin is None else graph.origin)
+    _add_effects(graph, effects, forbidden, measured)
+    graph.origin[contested] = CONFLICT
+    return graph
+
+
+def _targets_and_measured(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """The targets with enough rows to show anything, and the variables that are not mere indicators."""
     n_controls = np.count_nonzero(table.targets == NONE)
     if n_controls < FEWEST_ROWS:
         raise ValueError(
@@ -55,31 +95,7 @@ def _search_experiment(
     measured = np.setdiff1d(np.arange(table.n_variables), indicators)
     if not len(measured):
         raise ValueError("No node varies but the perturbations. Choose `genes` that vary in these cells.")
-    targets = targets[sizes >= FEWEST_ROWS]
-    if settings.get("initial") is not None:
-        settings = settings | {"initial": settings["initial"][np.ix_(measured, measured)]}
-    observed = _within_conditions(table, targets, measured, settings["seed"])
-
-    adjacent = np.zeros_like(constraints.required)
-    adjacent[np.ix_(measured, measured)] = _adjacencies(observed, constraints.take(measured), settings)
-    options = {name: settings[name] for name in ("seed", "ci", "alpha", "max_cond", "fdr")}
-    effects = [
-        effects_of(table, target, measured, adjacent, n_targets=len(targets), **options)
-        for target in progress("perturbations", targets.tolist())
-    ]
-    claims, contested = _consistent([claim for found in effects for claim in found.claims], constraints)
-    forbidden = constraints.forbidden.copy()
-    for claim in claims:
-        forbidden[claim.later, claim.earlier] = True
-
-    graph = search(observed, Constraints(forbidden, constraints.required).take(measured), **settings)
-    graph = graph.among(measured, table.n_variables).with_edges(constraints.required)
-    for claim in claims:
-        if claim.is_cause and graph.marks[claim.earlier, claim.later] == ARROW:
-            graph.marks[claim.later, claim.earlier] = TAIL
-    _add_direct_effects(graph, effects, constraints, indicators)
-    graph.origin = np.where(contested, CONFLICT, FOUND if graph.origin is None else graph.origin)
-    return graph
+    return targets[sizes >= FEWEST_ROWS], measured
 
 
 def _within_conditions(table: Table, targets: np.ndarray, measured: np.ndarray, seed: int) -> Table:
@@ -103,14 +119,6 @@ def _within_conditions(table: Table, targets: np.ndarray, measured: np.ndarray, 
     )
 
 
-def _adjacencies(table: Table, constraints: Constraints, settings: dict[str, Any]) -> np.ndarray:
-    level = resolve_level(settings["alpha"], table.n_rows, settings["fdr"])
-    test = make_test(table, settings["ci"], settings["seed"], level)
-    options = {name: settings.get(name) for name in ("max_cond", "fdr", "initial")}
-    skeleton = find_skeleton(test, constraints, alpha=level, **options)
-    return skeleton.adjacent | skeleton.reconnected
-
-
 def _consistent(claims: list[Claim], constraints: Constraints) -> tuple[list[Claim], np.ndarray]:
     """The claims that agree with the knowledge and with all stronger ones; and the pairs of the others.
 
@@ -130,26 +138,27 @@ def _consistent(claims: list[Claim], constraints: Constraints) -> tuple[list[Cla
     return accepted, contested | contested.T
 
 
-def _add_direct_effects(
-    graph: Graph, effects: list[Effects], constraints: Constraints, indicators: list[int]
-) -> None:
-    """Link each target to the nodes whose shift no other node explains.
+def _add_effects(graph: Graph, effects: list[Effects], forbidden: np.ndarray, measured: np.ndarray) -> None:
+    """Link each target to the nodes whose shift nothing else explains, the strongest first.
 
-    A knock-out can act without changing its gene's RNA, so a measured target may need such an edge too.
-    It gets one only if the graph does not already lead from the target to that node, nor the other way.
+    A knock-out can act without changing its gene's RNA, so a measured target may need such an edge too,
+    unless the graph already leads from it to that node. And nodes that shift together can each seem to
+    explain the others; then the one that shifts most is reconnected, since a shift needs a path.
     """
     paths = nx.DiGraph(np.argwhere(directed(graph.marks)).tolist())
     paths.add_nodes_from(range(len(graph.marks)))
-    direct = [claim for found in effects for claim in found.direct]
-    for claim in sorted(direct, key=lambda claim: (claim.pval, -claim.strength)):
+    wanted = [(claim, FOUND) for found in effects for claim in found.direct]
+    for found in effects:
+        wanted += [
+            (claim, RECONNECTED) for claim, ways in found.indirect if forbidden[ways, claim.later].all()
+        ]
+        if found.target not in measured:
+            graph.separations.update(found.separations)
+    for claim, origin in sorted(wanted, key=lambda entry: -entry[0].strength):
         target, node = claim.earlier, claim.later
-        if (
-            graph.marks[target, node]
-            or constraints.forbidden[target, node]
-            or nx.has_path(paths, node, target)
-        ):
+        if graph.marks[target, node] or forbidden[target, node] or nx.has_path(paths, node, target):
             continue
-        if target not in indicators and nx.has_path(paths, target, node):
+        if (target in measured or origin == RECONNECTED) and nx.has_path(paths, target, node):
             continue
         paths.add_edge(target, node)
         pair = [target, node], [node, target]
@@ -157,11 +166,8 @@ def _add_direct_effects(
         for matrix, value in (
             (graph.pval, claim.pval),
             (graph.strength, claim.strength),
-            (graph.origin, FOUND),
+            (graph.origin, origin),
         ):
             if matrix is not None:
                 matrix[pair] = value
         graph.separations.pop((min(target, node), max(target, node)), None)
-    for found in effects:
-        if found.target in indicators:
-            graph.separations.update(found.separations)

@@ -8,7 +8,7 @@ from sccd._engine.graph.constraints import Constraints
 from sccd._engine.graph.marks import Separations
 from sccd._engine.independence.base import IndependenceTest, as_questions
 from sccd._engine.independence.batches import ask
-from sccd._engine.independence.choose import Level, TestChoice, make_test, name_of_test, resolve_level
+from sccd._engine.independence.choose import Level, TestChoice, make_test, resolve_level
 from sccd._engine.numerics.fdr import benjamini_hochberg
 from sccd._engine.search.skeleton import Skeleton, find_skeleton
 from sccd._engine.table import NONE, Table
@@ -35,11 +35,11 @@ class Effects:
 
     target: int
     claims: list[Claim]
-    """About adjacent pairs."""
     direct: list[Claim]
     """The target's effects that no set of other nodes explains."""
+    indirect: list[tuple[Claim, list[int]]]
+    """Its other effects, each with the neighbours that shift as much, and so could pass the shift on."""
     separations: Separations
-    """The sets that explain its other effects."""
 
 
 def effects_of(
@@ -58,42 +58,44 @@ def effects_of(
     """Compare the target's rows with the unperturbed ones, given the ``adjacent`` measured variables."""
     trial = _with_switch(table, target, measured)
     level, switch = resolve_level(alpha, trial.n_rows, fdr), len(measured)
-    test = make_test(
-        trial, ci if callable(ci) else name_of_test(table.take_variables(measured), ci), seed, level
-    )
+    test = make_test(trial, ci, seed, level)
     rate = (level if fdr is None else fdr) / n_targets
     shifts = ask(test, as_questions((node, switch, ()) for node in range(switch)), screening=True)
     shifted = benjamini_hochberg(shifts) <= rate
 
     # The known edges are not tested again; they supply the sets that might explain a shift.
-    links = np.pad(adjacent[np.ix_(measured, measured)], (0, 1))
+    links = np.pad(adjacent, (0, 1))
     initial = np.zeros_like(links)
     initial[switch, :-1] = initial[:-1, switch] = shifted
     known = Constraints(np.zeros_like(links), np.triu(links))
     skeleton = find_skeleton(test, known, alpha=level, max_cond=max_cond, fdr=fdr, initial=initial)
-    direct = np.flatnonzero((skeleton.adjacent | skeleton.reconnected)[switch]).tolist()
+    direct, sizes = skeleton.adjacent[switch], skeleton.association[switch]
 
     own = np.flatnonzero(measured == target).tolist()
-    entries = sorted({*own, *direct})
+    others = [node for node in np.flatnonzero(shifted).tolist() if node not in own]
+    entries = sorted({*own, *np.flatnonzero(direct).tolist()})
     claims = [
-        Claim(entry, node, True, shifts[node], skeleton.association[switch, node])
+        Claim(entry, node, True, shifts[node], sizes[node])
+        for node in others
         for entry in entries
-        for node in np.flatnonzero(links[entry, :-1] & shifted).tolist()
-        if entry in own or entry in skeleton.separations.get((node, switch), [()])[0]
+        if entry in own or (links[entry, node] and entry in skeleton.separations.get((node, switch), [()])[0])
     ]
     unshifted = links[:, :-1] & (shifts >= _NO_SHIFT)
-    claims += _upstream(
-        test, skeleton, [(node, e) for e in entries for node in np.flatnonzero(unshifted[e])], rate
-    )
+    beside = [(node, entry) for entry in entries for node in np.flatnonzero(unshifted[entry])]
+    claims += _upstream(test, skeleton, beside, rate)
 
     place = [*measured.tolist(), target]
+    effect = {
+        node: Claim(target, place[node], True, skeleton.pval[switch, node], sizes[node]) for node in others
+    }
     return Effects(
         target,
         claims=[replace(claim, earlier=place[claim.earlier], later=place[claim.later]) for claim in claims],
-        direct=[
-            Claim(target, place[node], True, skeleton.pval[switch, node], skeleton.association[switch, node])
-            for node in direct
-            if node not in own
+        direct=[effect[node] for node in others if direct[node]],
+        indirect=[
+            (effect[node], measured[(links[node] & (sizes >= sizes[node]))[:-1]].tolist())
+            for node in others
+            if fdr is not None and sizes[node] > 0 and not direct[node]
         ],
         separations={
             (min(target, place[node]), max(target, place[node])): (tuple(place[s] for s in given), pvalue)
