@@ -13,8 +13,8 @@ adata
     Cells or samples in rows, genes in columns.""",
     "genes": """\
 genes
-    Gene names, or a Boolean ``var`` column. By default ``var["sccd_feature"]``, else every gene, up to 200;
-    none if ``obsm`` is given.""",
+    Gene names, the `~pathlib.Path` of a list of them, or a Boolean ``var`` column. By default
+    ``var["sccd_feature"]``, else every gene, up to 200; none if ``obsm`` is given.""",
     "gene_symbols": """\
 gene_symbols
     A ``var`` column by which genes are named, in place of the index.""",
@@ -51,13 +51,14 @@ interventions
     An ``obs`` column that names each cell's perturbed gene. A target that is not among the genes becomes
     an indicator node without parents.
 control
-    That column's label for unperturbed cells.""",
+    That column's label for unperturbed cells. By default they are the cells without a label.""",
     "ci": """\
 ci
     The test of conditional independence: ``"count_split"``, ``"gauss"``, ``"dcc_gamma"``, ``"dcc_perm"``,
     ``"hsic_gamma"``, ``"hsic_perm"``, ``"hsic_clust"``, ``"rcit"``, ``"rcot"``, ``"cmi_knn"``, ``"gcm"``,
-    ``"mixed"``, ``"chi2"``, or a function of ``(x, y, z)``, two columns and a matrix, that returns a p-value.
-    ``"auto"`` chooses by the kind of data.""",
+    ``"gcm_curves"``, ``"mixed"``, ``"chi2"``, or a function of ``(x, y, z)``, two columns and a matrix, that
+    returns a p-value. ``"auto"`` is ``count_split`` for counts, else ``mixed`` if a node is categorical,
+    else ``gcm_curves``.""",
     "alpha": """\
 alpha
     The level of each test. ``"auto"`` is 0.05, and with the ``fdr`` screen it falls beyond 2,400 cells,

@@ -54,11 +54,16 @@ class Analysis:
     def with_settings(self, **changes: Any) -> Self:
         return replace(self, settings={**self.settings, **changes})
 
+    def starting_graph(self) -> np.ndarray | None:
+        """The adjacencies that the ``initial`` search finds in these rows."""
+        if self.initial is None:
+            return None
+        method, settings = self.initial
+        return replace(self, method=method, settings=settings, initial=None).fit().marks != 0
+
     def fit(self, initial: np.ndarray | None = None, *, quiet: bool = True) -> Graph:
         """Run the search. Constant and redundant variables are left out of it, and stay unconnected."""
-        if initial is None and self.initial is not None:
-            method, settings = self.initial
-            initial = replace(self, method=method, settings=settings, initial=None).fit().marks != 0
+        initial = self.starting_graph() if initial is None else initial
         table, constraints = self.variables.table, constraints_of(self.knowledge, self.variables.nodes)
         usable = self._usable(quiet=quiet or in_worker())
         extra = {} if initial is None else {"initial": initial[np.ix_(usable, usable)]}
@@ -122,7 +127,7 @@ def run_search(
         check_names(knowledge, variables.names, others)
         inform(f"running {name} on {len(variables.rows)} cells: {variables.description}")
         analysis = kind(name, variables, knowledge, settings, seed)
-        start, start_params = _starting_graph(adata, initial, variables.names)
+        start, start_params = _stored_start(adata, initial, variables.names)
         graph = analysis.fit(start, quiet=False)
         params = {
             **_source_params(adata, source, variables),
@@ -158,7 +163,7 @@ def _search_params(analysis: Analysis, graph: Graph) -> dict[str, Any]:
     }
 
 
-def _starting_graph(
+def _stored_start(
     adata: AnnData, key: str | None, names: pd.Index
 ) -> tuple[np.ndarray | None, dict[str, Any] | None]:
     if key is None:

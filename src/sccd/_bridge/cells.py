@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,20 @@ import pandas as pd
 from anndata import AnnData
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
+from sccd._bridge.files.gene_lists import read_gene_list
 from sccd._bridge.matrix import read_block
 from sccd._runtime import inform, listing, warn
 
-Names = str | Iterable[str]
+Names = str | Iterable[str] | PathLike
 Mask = str | np.ndarray | pd.Series
 
 _COSTLY_SHARE = 0.1
 
 
 def as_names(names: Names | None) -> list[str]:
-    """One name or several, each once."""
+    """One name, several, or those that a file lists; each once."""
+    if isinstance(names, PathLike):
+        return read_gene_list(names)
     return (
         [] if names is None else [names] if isinstance(names, str) else list(dict.fromkeys(map(str, names)))
     )

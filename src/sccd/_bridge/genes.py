@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from os import PathLike
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,7 @@ def choose_genes(adata: AnnData, genes: Names | np.ndarray | None, gene_symbols:
     genes = FEATURE_COLUMN if genes is None else genes
     if isinstance(genes, str) and genes in adata.var:
         genes = as_mask(adata.var[genes], adata.var_names, f"var[{genes!r}]")
-    genes = [genes] if isinstance(genes, str) else genes
+    genes = as_names(genes) if isinstance(genes, str | PathLike) else genes
     genes = genes if isinstance(genes, pd.Series | np.ndarray) else np.array(list(genes))
     if not is_bool_dtype(genes):
         return find_genes(adata, genes, gene_symbols=gene_symbols)

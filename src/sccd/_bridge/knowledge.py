@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sccd._bridge.cells import Names, as_names
+from sccd._bridge.files.networks import read_edges
 from sccd._engine.graph.constraints import Constraints
 from sccd._runtime import inform, listing, warn
 
-Pairs = Iterable[tuple[str, str]] | pd.DataFrame
+Pairs = Iterable[tuple[str, str]] | pd.DataFrame | PathLike
 
 
 @dataclass(init=False)
@@ -25,13 +27,13 @@ class Knowledge:
     Parameters
     ----------
     forbidden
-        ``(source, target)`` pairs that cannot be edges, or a table with these two columns.
+        ``(source, target)`` pairs that cannot be edges, or a table or `~pathlib.Path` with these two columns.
     required
         Pairs that must be edges.
     tiers
         Groups of nodes in time order. No node can cause one of an earlier tier.
     regulators
-        The only genes or scores that can be causes, such as transcription factors.
+        The only genes or scores that can be causes, such as transcription factors, or their file's path.
         Nodes from ``obs`` are not restricted.
 
     Examples
@@ -63,9 +65,8 @@ class Knowledge:
 
 
 def _pairs(pairs: Pairs, option: str) -> list[tuple[str, str]]:
-    given = list(
-        zip(pairs["source"], pairs["target"], strict=True) if isinstance(pairs, pd.DataFrame) else pairs
-    )
+    table = read_edges(pairs) if isinstance(pairs, PathLike) else pairs
+    given = list(table[["source", "target"]].to_numpy() if isinstance(table, pd.DataFrame) else table)
     for pair in given:
         if isinstance(pair, str) or len(pair) != 2:
             raise ValueError(f"`{option}` must be a list of (source, target) pairs, but holds {pair!r}.")

@@ -103,7 +103,9 @@ class Variables:
     def fingerprint(self) -> np.ndarray:
         """Numbers that stay close only while the data stay the same."""
         table = self.table
-        checksum = zlib.crc32(table.targets.astype(np.int64), zlib.crc32(table.values.astype(np.float32).T))
+        checksum = zlib.crc32(
+            table.targets.astype(np.int64), zlib.crc32(np.ascontiguousarray(table.values.T))
+        )
         # Depths and fitted covariates can differ by rounding, and the latter in sign, so they are not hashed.
         pattern = 1 + np.cos(np.arange(table.n_rows))
         adjustments = (np.abs(columns).T @ pattern for columns in (np.log(table.depths), table.covariates))

@@ -10,7 +10,7 @@ from sccd._docs import documented
 from sccd._runtime import listing
 
 _MEANINGS = {
-    "-->": "{source} acts on {target}.",
+    "-->": "The data point from {source} to {target}.",
     "---": "The direction is undecided.",
     "<->": "Neither causes the other; they share a hidden cause.",
     "o->": "{target} does not cause {source}; {source} acts on {target}, or they share a hidden cause.",

@@ -1,15 +1,20 @@
-"""The covariance of what the counts are readings of, by taking their sampling noise off its diagonal."""
+"""Features of all variables, with their covariance split into signal and sampling noise."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from sccd._engine.counts.split import curved, split_features
-from sccd._engine.numerics.splines import nuisance_basis, remove_basis, unit_columns
+from sccd._engine.counts.activity import read_activity
+from sccd._engine.counts.adjust import adjusted_values
+from sccd._engine.counts.crowding import find_crowded
+from sccd._engine.numerics.splines import nuisance_basis, remove_basis, spline_basis
 from sccd._engine.table import Table
 from sccd._runtime import map_threads
 
-_LARGEST_NOISE_SHARE = 0.8
+_SPLINE_TERMS = 3
+# A share of signal under this many standard errors cannot be told from none, and is not divided by.
+_LEAST_SIGNAL_Z = 7
+_LEAST_NOISE_CAP = 0.5
 _NEGLIGIBLE_VARIANCE = 1e-8
 _ROWS_PER_BLOCK = 2**14
 
@@ -18,51 +23,68 @@ _ROWS_PER_BLOCK = 2**14
 class Signal:
     """A block of uncorrelated, standardised features for each variable, free of depth and covariates.
 
-    A numeric variable has a linear feature and then a curved one; a categorical one has its indicators.
+    A numeric variable has a straight feature and then curved ones; a categorical one has its indicators.
     """
 
     features: np.ndarray
     """One row a feature, float32."""
-    offsets: np.ndarray
-    """Where each variable's features start, and where the last one's end."""
+    owners: np.ndarray
+    """Each feature's variable, ascending."""
+    curved: np.ndarray
     observed: np.ndarray
     """The features' covariance."""
-    noise: np.ndarray
-    """The block-diagonal part of that covariance which is sampling noise."""
+    corrected: np.ndarray
+    """The same without sampling noise, which is in the diagonal blocks alone."""
     n_free_rows: int
+    crowded: np.ndarray
+    """The genes that follow a hidden state. Each has its log-normalised value alone, and no correction."""
 
 
 def measure_signal(table: Table) -> Signal:
     nuisance = nuisance_basis(table.depths, table.covariates)
     blocks = map_threads(lambda variable: _block(table, variable, nuisance), range(table.n_variables))
-    offsets = np.cumsum([0, *(len(features) for features, _ in blocks)])
+    crowded = _crowded_genes(table, blocks)
+    if len(crowded):
+        for gene, values in zip(crowded, adjusted_values(table.take_variables(crowded)).T, strict=True):
+            blocks[gene] = values[None].astype(np.float32), np.zeros((1, 1))
     features = np.vstack([features for features, _ in blocks])
-    observed, noise = np.zeros((2, len(features), len(features)))
-    for start in range(0, table.n_rows, _ROWS_PER_BLOCK):
+    owners = np.repeat(np.arange(table.n_variables), [len(noise) for _, noise in blocks])
+    observed = _covariance(features)
+    corrected = observed.copy()
+    corrected[owners[:, None] == owners] -= np.concatenate([noise.ravel() for _, noise in blocks])
+    curved = (np.diff(owners, prepend=-1) == 0) & (table.levels[owners] == 0)
+    return Signal(features, owners, curved, observed, corrected, table.n_rows - nuisance.shape[1], crowded)
+
+
+def _crowded_genes(table: Table, blocks: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    genes = np.array([gene for gene in np.flatnonzero(table.counted) if len(blocks[gene][0])], int)
+    if not len(genes):
+        return genes
+    correlation = _covariance(np.stack([blocks[gene][0][0] for gene in genes]))
+    return genes[find_crowded(correlation, np.array([blocks[gene][1][0, 0] for gene in genes]), table.n_rows)]
+
+
+def _covariance(features: np.ndarray) -> np.ndarray:
+    total = np.zeros((len(features), len(features)))
+    for start in range(0, features.shape[1], _ROWS_PER_BLOCK):
         part = features[:, start : start + _ROWS_PER_BLOCK].astype(float)
-        observed += part @ part.T / table.n_rows
-    for start, (_, own_noise) in zip(offsets, blocks, strict=False):
-        noise[start : start + len(own_noise), start : start + len(own_noise)] = own_noise
-    return Signal(features, offsets, observed, noise, table.n_rows - nuisance.shape[1])
+        total += part @ part.T
+    return total / features.shape[1]
 
 
 def _block(table: Table, variable: int, nuisance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, n_levels = table.values[:, variable], table.levels[variable]
-    if table.counted[variable]:
-        features, noise = split_features(
-            values, np.ascontiguousarray(table.depths[:, table.depth_of[variable]])
-        )
+    if table.counted[variable] and values.any():
+        features, noise = read_activity(values, table.depths[:, table.depth_of[variable]])
     else:
-        line = unit_columns(values) * np.sqrt(table.n_rows)
-        features = (
-            (values == np.arange(1, n_levels)[:, None]) * 1.0 if n_levels else np.stack([line, curved(line)])
-        )
-        noise = np.zeros((len(features),) * 2)
-    features = remove_basis(features.T, nuisance).T
-    whitening = _whitening(features @ features.T / table.n_rows)
+        indicators = (values[:, None] == np.arange(1, n_levels)).astype(float)
+        features = indicators if n_levels else spline_basis(values, _SPLINE_TERMS) * np.sqrt(table.n_rows)
+        noise = np.zeros((features.shape[1],) * 2)
+    features = remove_basis(features, nuisance)
+    whitening = _whitening(features.T @ features / table.n_rows)
     shares, directions = np.linalg.eigh(whitening @ noise @ whitening.T)
-    noise = directions * np.clip(shares, 0, _LARGEST_NOISE_SHARE) @ directions.T
-    return (whitening @ features).astype(np.float32), noise
+    cap = max(1 - _LEAST_SIGNAL_Z / np.sqrt(table.n_rows), _LEAST_NOISE_CAP)
+    return (whitening @ features.T).astype(np.float32), directions * np.clip(shares, 0, cap) @ directions.T
 
 
 def _whitening(covariance: np.ndarray) -> np.ndarray:

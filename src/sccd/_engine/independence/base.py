@@ -36,3 +36,7 @@ class IndependenceTest(ABC):
         The search asks after it has screened the pairs.
         """
         return None
+
+    def can_separate(self, questions: np.ndarray) -> np.ndarray:
+        """Which sets are worth trying in a screened search. A test of limited power may rule some out."""
+        return np.ones(len(questions), bool)
