@@ -74,10 +74,10 @@ def test_best_cut_of_noise_is_rarely_significant(cohort):
 
 
 def test_stepwise_keeps_the_prognostic_score(cohort):
-    cohort.obsm["noise"] = np.random.default_rng(0).normal(size=(150, 8))
-    chosen = set(run(cohort, "joint_cox", obs=["x1", "x3"], obsm="noise", stepwise=True)["variable"])
-    assert "x1" in chosen
-    assert len(chosen) <= 2
+    cohort.obsm["noise"] = np.random.default_rng(0).normal(size=(150, 60))
+    chosen = run(cohort, "joint_cox", obs=["x1", "x3"], obsm="noise", stepwise=True)
+    assert chosen["variable"].tolist() == ["x1"]
+    assert chosen["padj"][0] == pytest.approx(62 * chosen["pval"][0])
 
 
 def test_combination_does_not_reuse_its_cuts(cohort):

@@ -16,6 +16,7 @@ from sccd._bridge.store import read_result, write_result
 from sccd._bridge.variables import MOST_ENTRIES
 from sccd._engine.counts.units import is_whole
 from sccd._engine.factors.ebmf import FactorModel
+from sccd._engine.numerics.entries import divided_rows, with_entries
 
 _DENSEST_SPARSE = 0.25
 
@@ -52,7 +53,7 @@ class Values:
         named = counts not in ("auto", None)
         if named:
             self._expression = open_expression(adata, rows, layer=layer, counts=counts)
-        self.total, self._scales = None, None
+        self.total, self._depths = None, None
         slot = self._expression.slot
         # A few new samples are too few to tell counts from other whole numbers, but the fitted ones did.
         if named or (
@@ -60,7 +61,7 @@ class Values:
         ):
             totals = slot.totals()
             self.total = total or float(np.median(totals[totals > 0]))
-            self._scales = self.total / np.maximum(totals, 1)
+            self._depths = np.maximum(totals, 1) / self.total
 
     def read(self, genes: np.ndarray) -> Block:
         """A new float64 matrix. Whether it is sparse depends on its zeros alone, not on how it was stored."""
@@ -87,11 +88,8 @@ class Values:
     def _chunks(self, genes: np.ndarray) -> Iterator[tuple[slice, Block]]:
         for place, stored in self._expression.chunks(genes):
             block = stored.astype(float)
-            if self._scales is not None:
-                values = stored_values(block)
-                scales = self._scales[place]
-                values *= scales[:, None] if block is values else np.repeat(scales, np.diff(block.indptr))
-                np.log1p(values, out=values)
+            if self._depths is not None:
+                block = with_entries(block, np.log1p(divided_rows(block, self._depths[place])))
             yield place, block
 
 

@@ -11,6 +11,7 @@ from sccd._bridge.expression import open_expression
 from sccd._bridge.genes import gene_names
 from sccd._bridge.variables import Source, Variables, read_variables
 from sccd._engine.counts.adjust import adjusted_values
+from sccd._engine.numerics.entries import divided_rows, moment_sums, moments, with_entries
 from sccd._runtime import listing
 
 _MOST_GENES = 4000
@@ -56,14 +57,12 @@ def broad_features(adata: AnnData, source: Source, variables: Variables) -> Feat
     expression = open_expression(
         adata, variables.rows, layer=source.layer, counts=source.counts, size_factors=source.size_factors
     )
-    sums = np.zeros((2, adata.n_vars))
+    sums = np.zeros((3, adata.n_vars))
     for place, block in expression.chunks():
         if expression.depth is not None:
-            scaled = block * (1 / expression.depth[place, None])
-            block = np.log1p(scaled) if isinstance(scaled, np.ndarray) else scaled.log1p()
-        block = block.astype(float)
-        sums += [power.sum(axis=0) for power in (block, block * block)]
-    variances = (sums[1] - sums[0] ** 2 / len(variables.rows)).astype(np.float32)
+            block = with_entries(block, np.log1p(divided_rows(block, expression.depth[place])))
+        sums += moment_sums(block)
+    variances = moments(sums, len(variables.rows))[2].astype(np.float32)
     names = gene_names(adata, source.gene_symbols)
     taken = variables.names[variables.nodes["type"] != "gene"]
     ranked = pd.Series(variances, names)[~names.duplicated(keep=False) & ~names.isin(taken)].sort_index()

@@ -60,9 +60,10 @@ def survival_tables(
     ]
     together = _choose_terms(variables, covariates, outcome, stepwise)
     joint = _cox_terms(variables[together], covariates, outcome) if together else []
-    return {"cox": _cox_table(separate), "joint_cox": _cox_table(joint)} | curve_tables(
-        variables, outcome, combine
-    )
+    return {
+        "cox": _cox_table(separate),
+        "joint_cox": _cox_table(joint, variables.shape[1] - len(together)),
+    } | curve_tables(variables, outcome, combine)
 
 
 def added_value(extra: pd.DataFrame, base: pd.DataFrame, outcome: pd.DataFrame) -> tuple[float, int, float]:
@@ -141,7 +142,8 @@ def _cox_terms(variables: pd.DataFrame, covariates: pd.DataFrame, outcome: pd.Da
     return [(*label, *estimate) for label, estimate in zip(labels, estimates, strict=True)]
 
 
-def _cox_table(terms: list[tuple]) -> pd.DataFrame:
+def _cox_table(terms: list[tuple], n_passed_over: int = 0) -> pd.DataFrame:
+    """Variables that a selection passed over count as tests too."""
     table = pd.DataFrame(terms, columns=list(_COX_COLUMNS), dtype=object).astype(_COX_COLUMNS)
     with np.errstate(over="ignore"):
         for name, errors in (
@@ -150,6 +152,6 @@ def _cox_table(terms: list[tuple]) -> pd.DataFrame:
             ("upper", Z_95 * table["se"]),
         ):
             table[name] = np.exp(table["coef"] + errors)
-    table["padj"] = benjamini_hochberg(table["pval"].to_numpy())
+    table["padj"] = benjamini_hochberg(np.r_[table["pval"], np.ones(n_passed_over)])[: len(table)]
     first = ["variable", "level", "reference", "hazard_ratio", "lower", "upper", "pval", "padj"]
     return table[first + [name for name in table if name not in first]]

@@ -98,7 +98,7 @@ def enrichment(
     scale = (
         "normalised enrichment" if read_result(adata, key)["params"]["test"] == "gsea" else "log odds ratio"
     )
-    bar = axes.figure.colorbar(drawn, ax=axes, shrink=0.45, aspect=12, anchor=(0, 0))
+    bar = axes.figure.colorbar(drawn, cax=axes.inset_axes((1.08, 0, 0.06, 0.45)))
     bar.set_label(scale, fontsize="small")
     marks = [
         Line2D([], [], marker="o", ls="", color=NEUTRAL, ms=np.sqrt(_area(level))) for level in _KEY_LEVELS

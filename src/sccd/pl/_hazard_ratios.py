@@ -62,7 +62,7 @@ def hazard_ratios(
         raise ValueError(f"{key!r} has no terms to draw: none was chosen, or there were too few events.")
     unit = terms["sd"].fillna(1).to_numpy()
     effect, margin = terms["coef"].to_numpy() * unit, Z_95 * terms["se"].to_numpy() * unit
-    limit = np.clip(1.1 * np.max(np.abs(effect) + margin), np.log(2.2), _WIDEST)
+    limit = min(1.1 * np.max(np.abs(effect) + margin, where=np.isfinite(margin), initial=np.log(2)), _WIDEST)
     centre, lower, upper = np.exp(np.clip([effect, effect - margin, effect + margin], -limit, limit))
     colors = np.where(terms["padj"] < 0.05, np.where(effect > 0, POSITIVE, NEGATIVE), NEUTRAL)
     rows = np.arange(len(terms))

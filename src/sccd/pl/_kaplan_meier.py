@@ -1,9 +1,12 @@
 """Survival curves."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from sccd._bridge.cells import obs_column
@@ -92,7 +95,10 @@ def kaplan_meier(
         _draw_curve(axes, curve, colors[group], len(groups) <= _MOST_BANDS) for group, curve in groups.items()
     ]
     _draw_numbers_at_risk(axes, groups, colors)
-    place = {"loc": "best"} if len(groups) <= _MOST_BANDS else {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    table_top = -axes.get_ylim()[0] / np.ptp(axes.get_ylim())
+    place: dict[str, Any] = {"loc": "best", "bbox_to_anchor": (0, table_top, 1, 1 - table_top)}
+    if len(groups) > _MOST_BANDS:
+        place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
     axes.legend(lines, names.values(), frameon=False, fontsize="small", **place)
     axes.set_title(
         f"{plain(variable)}\n{_TESTS[test['test']]} {pvalue_text(test['pval'])}", fontsize="medium"
@@ -103,7 +109,7 @@ def kaplan_meier(
     return finish(axes, ax=ax, show=show)
 
 
-def _draw_curve(axes: Axes, curve: pd.DataFrame, color: str, band: bool) -> object:
+def _draw_curve(axes: Axes, curve: pd.DataFrame, color: str, band: bool) -> Line2D:
     times = np.r_[0, curve["time"]]
     survival, lower, upper = (np.r_[1, curve[name]] for name in ("survival", "lower", "upper"))
     if band:

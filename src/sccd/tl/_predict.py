@@ -73,7 +73,8 @@ def predict(
         An ``obs`` column, such as the donor, whose groups are never split between folds.
     validation
         A second cohort with nodes of the same names, on which the stored network's blanket is also tried.
-        Each cohort is standardised on its own, and nodes that the second lacks are left out.
+        Each cohort is standardised on its own, and nodes that the second lacks are left out. For a result of
+        :func:`~sccd.tl.gem_icn` it is bulk expression, in which the modules are scored.
     ci
         Your own test, if the network used one.
     {run}
@@ -102,6 +103,18 @@ def predict(
     [['blanket', 'auc'], ['elastic_net', 'auc']]
     """
     require_writable(adata, key_added)
+    if read_result(adata, key)["method"] == "gem_icn":
+        from sccd.tl._gem_icn_prediction import as_cohort, scored_alike
+
+        if sample_key is not None:
+            raise ValueError("`sample_key` does not apply to a result of `gem_icn`, whose rows are tumours.")
+        cohort, second = (
+            as_cohort(adata, key),
+            None if validation is None else scored_alike(adata, key, validation),
+        )
+        predict(cohort, key, target=target, n_folds=n_folds, validation=second, n_jobs=n_jobs, rng=rng)
+        adata.uns[key_added] = cohort.uns["predict"]
+        return
     network, seed = read_network(adata, key), resolve_seed(rng)
     names = pd.Index(network.nodes["name"])
     if target not in names:

@@ -62,8 +62,8 @@ def survival(
     covariates
         ``obs`` columns or ``obsm`` keys that every Cox model adjusts for. Curves are not adjusted.
     stepwise
-        Whether to choose the variables of the joint Cox model stepwise, by the BIC. Its p-values do not allow
-        for that choice.
+        Whether to choose the variables of the joint Cox model stepwise, by the extended BIC. Its ``pval``
+        does not allow for that choice; its ``padj`` counts every candidate as a test.
     combine
         Two to four of the variables, whose combinations of high and low get curves of their own.
     {mask_obs}

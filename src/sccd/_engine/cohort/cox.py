@@ -67,14 +67,18 @@ class Cox:
         return CoxFit(coefficients, errors, value)
 
     def select(self, candidates: Sequence[np.ndarray], base: np.ndarray, max_terms: int) -> list[int]:
-        """Add or drop one block of columns at a time while that lowers the BIC, which counts events."""
+        """Add or drop one block of columns at a time while that lowers the extended BIC.
+
+        It counts events, and charges for the number of candidates, or many would always yield some.
+        """
 
         def criterion(chosen: set[int]) -> float:
             columns = np.hstack([base, *(candidates[index] for index in sorted(chosen))])
             if columns.shape[1] > max(max_terms, base.shape[1]):
                 return np.inf
             fit = self.fit(columns)
-            return fit.n_terms * np.log(len(self._events)) - 2 * fit.log_likelihood
+            penalty = fit.n_terms * np.log(len(self._events)) + len(chosen) * np.log(len(candidates))
+            return penalty - 2 * fit.log_likelihood
 
         chosen: set[int] = set()
         lowest = criterion(chosen)

@@ -5,6 +5,7 @@ import numpy as np
 from sccd._runtime.threads import stop_if_cancelled
 
 _MAX_ITERATIONS = 1000
+_ROUNDING = 2e-7
 _SMALLEST_VARIANCE = 1e-3
 
 
@@ -22,7 +23,7 @@ class MixedModel:
         spread = continuous.std(axis=0, ddof=1)
         standard = (continuous - continuous.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf)
         centred = [block - block.mean(axis=0) for block in indicators]
-        self._design = np.hstack([standard, *centred, nuisance * np.sqrt(n_rows)])
+        design = np.hstack([standard, *centred, nuisance * np.sqrt(n_rows)])
         sizes = [1] * self._n_continuous + [block.shape[1] for block in indicators] + [nuisance.shape[1]]
         self._node = np.repeat(np.arange(len(sizes)), sizes)
         self._starts = np.cumsum(sizes) - sizes
@@ -30,9 +31,10 @@ class MixedModel:
         self._membership = np.equal.outer(
             np.arange(self._n_continuous, len(sizes) - 1), self._node[self._levels]
         )
-        self._membership = self._membership.astype(float)
-        self._observed = self._design.T @ np.hstack([np.empty((n_rows, 0)), *indicators]) / n_rows
-        self._gram = self._design.T @ self._design / n_rows
+        self._membership = self._membership.astype(np.float32)
+        self._observed = design.T @ np.hstack([np.empty((n_rows, 0)), *indicators]) / n_rows
+        self._gram = design.T @ design / n_rows
+        self._design = np.asfortranarray(design, np.float32)  # the products with it are most of the work
         self._diagonal = np.diag_indices(self._n_continuous)
         self._gram[self._diagonal] = 1 - 1 / n_rows  # also for a column that is constant in this subsample
         variances = np.diag(self._gram)
@@ -74,7 +76,7 @@ class MixedModel:
                 moved *= self._spread_out(np.maximum(1 - step * thresholds / (curvature * norms), 0))
                 change = moved - ahead
                 force = metric * change / step
-                if self.loss(moved)[0] <= value + np.vdot(gradient + force / 2, change) / 2 + 1e-12:
+                if self.loss(moved)[0] <= value + np.vdot(gradient + force / 2, change) / 2 + _ROUNDING:
                     break
                 step /= 2
             if np.abs(force).max() < tolerance:
@@ -94,11 +96,11 @@ class MixedModel:
         slopes, odds = parameters[:, : self._n_continuous], parameters[:, self._levels]
         products = self._gram @ slopes
         squares = np.einsum("ij,ij->j", slopes, products)
-        logits = odds.T @ self._design.T
-        chances = np.exp(np.clip(logits, -300, 300, out=logits), out=logits)
+        logits = odds.T.astype(np.float32) @ self._design.T
+        chances = np.exp(np.clip(logits, -60, 60, out=logits), out=logits)
         totals = self._membership @ chances
         value = np.sum(squares / precisions - np.log(precisions)) / 2
-        value += np.log(totals).sum() / len(self._design) - np.sum(odds * self._observed)
+        value += np.log(totals).sum(dtype=float) / len(self._design) - np.sum(odds * self._observed)
         if not with_gradient:
             return value, parameters
         chances /= totals[self._node[self._levels] - self._n_continuous]

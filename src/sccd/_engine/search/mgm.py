@@ -20,8 +20,8 @@ from sccd._runtime.threads import single_blas
 
 _N_SUBSAMPLES = 20
 _PATH = np.geomspace(1, 0.1, 24).reshape(-1, 4)  # in stages, after each of which the search may stop
-_PATH_TOLERANCE = 2e-3
-_TOLERANCE = 1e-4
+_PATH_TOLERANCE = 3e-3
+_TOLERANCE = 1e-3
 _MAX_COLUMNS = 2000
 _MAX_COLUMNS_FOR_STEPS = 800
 
