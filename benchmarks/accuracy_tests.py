@@ -58,8 +58,10 @@ COUNT_DESIGNS = {
         for design in ("marginal", "parent", "noisy parent")
         for mean in (0.7, 3, 20)
     },
-    "power, line": counts("parent", 3, lambda x: 0.2 * x),
-    "power, U": counts("parent", 3, lambda x: 0.3 * standardized(np.abs(x))),
+    "line, parent": counts("parent", 3, lambda x: 0.2 * x),
+    "U, parent": counts("parent", 3, lambda x: 0.3 * standardized(np.abs(x))),
+    "line": counts("marginal", 3, lambda x: 0.2 * x),
+    "U": counts("marginal", 3, lambda x: 0.3 * standardized(np.abs(x))),
 }
 CONTINUOUS_DESIGNS = {
     "linear": continuous(lambda z, a, b: (z + a, z + b), 3),

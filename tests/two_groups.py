@@ -18,11 +18,12 @@ def two_groups(
     depth_ratio=1.0,
     fold=1.0,
     paired=False,
+    in_loop=False,
 ):
     """A random tree of genes. ``donor_sd`` varies each edge's strength among donors.
 
     Group "b" has the edge `PLANTED`, ``depth_ratio`` times the depth, and ``fold`` times the mean of every
-    third gene.
+    third gene. With ``in_loop``, the edge's ends are joined by another path too, which can cancel it.
     """
     rng = np.random.default_rng(seed)
     donor = np.arange(n_cells) % 12
@@ -31,7 +32,8 @@ def two_groups(
     for gene in range(1, N_GENES):
         parent = rng.choice([other for other in range(gene) if (other, gene) != (3, 11)])
         strengths = rng.choice([-1, 1]) * rng.uniform(0.6, 1) + rng.normal(0, donor_sd, 12)
-        activity[gene] += strengths[donor] * _standardized(activity[parent])
+        if gene != 11 or in_loop:
+            activity[gene] += strengths[donor] * _standardized(activity[parent])
         if gene == 11:
             activity[gene] += planted * in_b * _standardized(curve(activity[3]))
         activity[gene] = _standardized(activity[gene])

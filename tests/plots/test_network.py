@@ -168,6 +168,13 @@ def test_a_layout_is_reused_exactly_and_ignores_gene_order():
     pd.testing.assert_frame_equal(sccd.pl.network_layout(adata, "pc"), layout)
 
 
+def test_pictures_of_different_nodes_line_up_in_one_layout():
+    layout = sccd.pl.network_layout(chain(list("ABCDEF")), "pc")
+    first, second = (draw(chain(list(names)), layout=layout) for names in ("ABC", "CDEF"))
+    assert positions(first)["C"] == positions(second)["C"]
+    assert (first.get_xlim(), first.get_ylim()) == (second.get_xlim(), second.get_ylim())
+
+
 def test_foreign_layouts_are_spread_to_fit_the_labels():
     adata = random_network(30, 30)
     assert_tidy(draw(adata, layout=nx.circular_layout(sccd.get.graph(adata, "pc"))))

@@ -55,6 +55,8 @@ def compare_groups(
     axes = _panels(len(labels), layout_inches(layout)) if ax is None else list(np.ravel(ax))
     edges = edges[count_runs(edges, network.edges.assign(run=0), PAIR) > 0]  # without genes dropped since
     differing = network.edges[network.edges["differs"]].assign(run=0)
+    n_unlinked = network.tables["differences"]["differs"].sum() - adata.uns[key]["edges"]["differs"].sum()
+    note = f"pairs that differ, but are linked in no group: {n_unlinked}" if n_unlinked else ""
     for panel, label in zip(axes, labels, strict=True):
         own = edges[edges["sample"] == label].reset_index(drop=True)
         highlight = count_runs(own, differing, PAIR) > 0
@@ -66,6 +68,7 @@ def compare_groups(
             title=label,
             highlight=highlight,
             highlight_label="differs",
+            note=note,
         )
     return finish(axes, ax=None if ax is None else axes[0], show=show)
 

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from sccd._bridge.analysis import analysis_class
 from sccd._bridge.cells import is_categorical, obs_column
+from sccd._bridge.ends import Ends
 from sccd._bridge.ensemble import with_pairs
 from sccd._bridge.network import read_network
 from sccd._bridge.store import read_result
@@ -63,26 +65,24 @@ def edge(
     >>> ax = sccd.pl.edge(adata, "pc", "gene0", "gene1", show=False)
     """
     edges, variables = read_network(adata, key).edges, _variables(adata, key)
-    columns = variables.names.get_indexer([source, target])
-    if (columns < 0).any() or source == target:
-        raise KeyError(
-            f"{listing([source, target])} must be two of the nodes {listing(variables.names, 20)}."
-        )
-    table = variables.table.take_variables(columns)
-    categorical = variables.nodes["type"].to_numpy()[columns] == "categorical"
+    nodes, ends = variables.names.get_indexer([source, target]), Ends.of(variables)
+    if (nodes < 0).any() or source == target:
+        raise KeyError(f"{listing([source, target])} must be two of the nodes {listing(ends.names, 20)}.")
+    table = ends.table.take_variables(nodes + np.array([0, ends.first_target]))
+    categorical = table.levels > 0
     values = np.where(categorical, table.values, adjusted_values(table))
     labels, colors = _groups(adata, variables.rows, groupby)
 
-    drawn = axes_for(ax, (4.5, 4))
+    drawn = axes_for(ax, (4.5 if groupby is None else 6.5, 4))
     rng = np.random.default_rng(0)
     shown = rng.permutation(len(values))[:_MOST_POINTS]
     points = values[shown] + categorical * rng.uniform(-_JITTER, _JITTER, (len(shown), 2))
     fills = [colors.get(label, NEUTRAL) for label in labels[shown]]
     drawn.scatter(*points.T, 8, fills, alpha=0.35, linewidths=0, rasterized=True)
     for label, color in colors.items():
-        if table.levels[1] <= 2 or not categorical[1]:
+        if table.levels[1] <= 2:
             trend = _trend(values[labels == label], by_level=categorical[0])
-            drawn.plot(*trend.T, "o-", color=color if groupby else POSITIVE, markersize=4, label=plain(label))
+            drawn.plot(*trend.T, "o-", color=color if groupby else POSITIVE, markersize=4)
     for axis, name, has_levels in zip((drawn.xaxis, drawn.yaxis), (source, target), categorical, strict=True):
         axis.set_label_text(plain(name if has_levels else f"{name} (adjusted, sd)"))
         if has_levels and name in adata.obs:
@@ -90,8 +90,18 @@ def edge(
                 pd.Categorical(adata.obs[name].iloc[variables.rows]).remove_unused_categories().categories
             )
             axis.set_ticks(range(len(levels)), map(plain, levels))
-    if groupby is not None and drawn.lines:
-        drawn.legend(drawn.lines[-len(colors) :], map(plain, colors), title=plain(groupby), frameon=False)
+    if ends.first_target:
+        drawn.set_ylabel(plain(f"change of {target} (adjusted, sd)"))
+    if groupby is not None:
+        dots = [Line2D([], [], color=color, marker="o") for color in colors.values()]
+        drawn.legend(
+            dots,
+            map(plain, colors),
+            title=plain(groupby),
+            frameon=False,
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+        )
     drawn.set_title(plain(_title(edges, source, target)), fontsize=10)
     tidy(drawn)
     return finish(drawn, ax=ax, show=show)

@@ -21,6 +21,7 @@ _TIME_COLUMNS = ("latent_time", "velocity_pseudotime", "dpt_pseudotime", "pseudo
 _MOST_POINTS = 5000
 _CELLS_PER_BIN = 50
 _MOST_BINS = 15
+_WIDE_RANGE = 10
 
 
 @documented
@@ -152,6 +153,10 @@ def _draw_cells(ax: Axes, values: np.ndarray, times: pd.Series | None, adata: An
     points = ax.scatter(*values[shown, :2].T, 7, **fills, alpha=0.5, linewidths=0, rasterized=True)
     if "cmap" in fills and times is not None:
         ax.figure.colorbar(points, ax.inset_axes((1.02, 0.25, 0.03, 0.5)), label=plain(times.name))
+    if values[:, 0].min() >= 0 and values[:, 0].max() > _WIDE_RANGE * max(np.median(values[:, 0]), 1):
+        ax.set_xscale("function", functions=(np.arcsinh, np.sinh))
+        ax.set_xticks([0, *10 ** np.arange(np.log10(values[:, 0].max()))])
+        ax.set_xlim(-0.15, 1.2 * values[:, 0].max())
     ax.axhline(0, color=FAINT, linewidth=1, zorder=0)
     trend = pd.DataFrame(values).groupby(_bins(values[:, 0])).mean()
     ax.plot(trend[0], trend[1], "o-", color=INK, markersize=3)
@@ -160,34 +165,36 @@ def _draw_cells(ax: Axes, values: np.ndarray, times: pd.Series | None, adata: An
 def _draw_course(
     ax: Axes, values: np.ndarray, times: pd.Series, adata: AnnData, pair: tuple[str, str]
 ) -> None:
-    scaled = pd.DataFrame(unit_columns(values) * np.sqrt(len(values)))
     if is_categorical(times):
-        means = scaled.groupby(times, observed=True).mean()
-        places = np.arange(len(means), dtype=float)
-        ax.set_xticks(places, map(plain, means.index), rotation=45, ha="right", rotation_mode="anchor")
-        colors = _stage_colors(times, adata)
-        # The ticks are the key to the first panel's colours.
-        key = [colors[str(stage)] for stage in means.index]
-        ax.scatter(
-            places, 0 * places, 40, key, "s", transform=ax.get_xaxis_transform(), clip_on=False, zorder=3
-        )
+        groups = pd.DataFrame(values).groupby(times, observed=True)
+        stages = groups.size().index
+        places, colors = np.arange(len(stages), dtype=float), _stage_colors(times, adata)
+        ax.set_xticks(places, map(plain, stages), rotation=45, ha="right", rotation_mode="anchor")
+        key = [colors[str(stage)] for stage in stages]  # the ticks are the key to the first panel's colours
+        ax.scatter(places, 0 * places, 40, key, "s", transform=ax.get_xaxis_transform(), clip_on=False)
     else:
-        scaled["time"] = times.to_numpy(float, na_value=np.nan)
-        scaled = scaled[np.isfinite(scaled["time"])]
-        means = scaled.groupby(_bins(scaled["time"].to_numpy())).mean()
-        places = means["time"].to_numpy()
+        timed = pd.DataFrame(values).assign(time=times.to_numpy(float, na_value=np.nan))
+        timed = timed[np.isfinite(timed["time"])]
+        groups = timed.groupby(_bins(timed["time"].to_numpy()))
+        places = groups["time"].mean().to_numpy()
     source, target = pair
-    styles = [
-        (f"{source} expression", POSITIVE, "o-"),
-        (f"{target} velocity", NEGATIVE, "o-"),
-        (f"{target} expression", NEUTRAL, "--"),
-    ]
-    lines = [
-        ax.plot(places, means[column], style, color=color, markersize=3)[0]
-        for column, (_, color, style) in enumerate(styles)
-    ]
-    ax.legend(lines, [plain(label) for label, *_ in styles], frameon=False, fontsize=8)
-    ax.set(xlabel=plain(times.name), ylabel="mean (sd from the overall mean)")
+    labels = (f"{source} expression", f"{target} velocity", f"{target} expression")
+    for column, (color, style) in enumerate(((POSITIVE, "o-"), (NEGATIVE, "o-"), (NEUTRAL, "--"))):
+        means, errors = groups[column].mean(), groups[column].sem().fillna(0)
+        spread = means.std(ddof=0) or 1
+        curve, margin = (means - means.mean()) / spread, errors / spread
+        ax.fill_between(places, curve - margin, curve + margin, color=color, alpha=0.15, linewidth=0)
+        ax.plot(places, curve, style, color=color, markersize=3)
+    ax.legend(
+        ax.lines[-3:],
+        map(plain, labels),
+        frameon=False,
+        fontsize=8,
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=2,
+    )
+    ax.set(xlabel=plain(times.name), ylabel="standardised mean ± its error")
 
 
 def _stage_colors(stages: pd.Series, adata: AnnData) -> dict[str, str]:

@@ -39,8 +39,8 @@ def boss(
     until the BIC stops improving. Of the score searches it copes best with hubs and dense networks. An edge
     gets an arrow only if every DAG of the same score agrees.
 
-    The score assumes linear relations, no feedback and no hidden common cause. Counts are log-normalised and
-    freed of depth; a categorical node is scored by its indicators (the degenerate Gaussian score).
+    The score assumes linear relations, no feedback and no hidden common cause. Counts are corrected for
+    depth and sampling noise; a categorical node is scored by its indicators (the degenerate Gaussian score).
 
     Parameters
     ----------

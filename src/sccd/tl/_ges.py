@@ -39,8 +39,8 @@ def ges(
     which it is not perturbed, and its edges are directed. :func:`~sccd.tl.xges` and :func:`~sccd.tl.boss`
     use the same score and usually find a better graph.
 
-    The score assumes linear relations, no feedback and no hidden common cause. Counts are log-normalised and
-    freed of depth; a categorical node is scored by its indicators (the degenerate Gaussian score).
+    The score assumes linear relations, no feedback and no hidden common cause. Counts are corrected for
+    depth and sampling noise; a categorical node is scored by its indicators (the degenerate Gaussian score).
 
     Parameters
     ----------

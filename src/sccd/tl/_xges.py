@@ -38,8 +38,8 @@ def xges(
     It has the moves and the score of :func:`~sccd.tl.ges`, but removes or turns an edge whenever that helps,
     before it adds another. So it ends in fewer poor optima. It suits thousands of genes.
 
-    The score assumes linear relations, no feedback and no hidden common cause. Counts are log-normalised and
-    freed of depth; a categorical node is scored by its indicators (the degenerate Gaussian score).
+    The score assumes linear relations, no feedback and no hidden common cause. Counts are corrected for
+    depth and sampling noise; a categorical node is scored by its indicators (the degenerate Gaussian score).
 
     Parameters
     ----------

@@ -1,5 +1,6 @@
 """Lists of genes."""
 
+from itertools import dropwhile
 from pathlib import Path
 
 from sccd._bridge.files.gene_names import GENE_COLUMN, check_gene_names, unescaped
@@ -21,7 +22,7 @@ def read_gene_list(path: PathLike) -> list[str]:
     names = _named_column(rows)
     if names is None:
         names = _bare_names(rows, file)
-    names = [unescaped(name) for name in names if not is_missing(name) and " " not in name]
+    names = [unescaped(name) for name in names if any(map(str.isalnum, name)) and not is_missing(name)]
     if not names:
         raise ValueError(f"{file} lists no genes. Write one name on each line.")
     check_gene_names(names, file)
@@ -34,7 +35,7 @@ def _named_column(rows: list[list[str]]) -> list[str] | None:
         columns = [column for column, name in enumerate(names) if GENE_COLUMN.fullmatch(name)]
         columns = columns or [column for column, name in enumerate(names) if name in _OTHER_HEADERS]
         # TF is also transferrin, so it is a header only on top of a column.
-        if columns and position < len(rows) - 1 and (position == 0 or names[columns[0]] != "tf"):
+        if columns and (position == 0 or names[columns[0]] != "tf") and (len(rows) > 1 or len(row) == 1):
             column = min(columns, key=lambda column: "id" in names[column])
             column += len(rows[-1]) == len(row) + 1  # R's row names have no header
             return [cells[column] for cells in rows[position + 1 :] if len(cells) > column and cells != row]
@@ -44,7 +45,7 @@ def _named_column(rows: list[list[str]]) -> list[str] | None:
 def _bare_names(rows: list[list[str]], file: str) -> list[str]:
     if len(rows) == 1:
         return " ".join(rows[0]).split()
-    rows = [row for row in rows if " " not in row[0]]  # titles and notes
+    rows = list(dropwhile(lambda row: " " in row[0], rows))  # titles
     if len(rows) == 1:
         return rows[0]
     if any(len(row) > 1 for row in rows):

@@ -10,7 +10,7 @@ _MISSING = re.compile(
     r"|n/?a|<na>|nan|null|#n/a|#nv|\[(not .*|unknown|discrepancy|pending|completed)]", re.IGNORECASE
 )
 # Among text these may be real categories; among numbers they can only stand for a gap.
-_NO_NUMBER = re.compile(r"[-–—.?]+|'--|none|unknown|missing|n\.?[ad]\.?|not .*", re.IGNORECASE)
+_NO_NUMBER = re.compile(r"[-–—.?]+|'--|#\S+[!?]|none|unknown|missing|n\.?[ad]\.?|not .*", re.IGNORECASE)
 _OTHER_MARK = {".": ",", ",": "."}
 _GROUPING_SPACES = " '’\u00a0\u202f"
 

@@ -10,8 +10,9 @@ from sccd._engine.drawing.boxes import MIN_GAP, overlap, separate, stretch
 from sccd._engine.drawing.untangle import untangle
 
 _ASPECT = 1.3
-# The space that a linked box gets for its edges, in order of preference.
-_ROOMS = (30.0, 26.0, 22.0, 19.0)
+# The space that a linked box gets for its edges: more in a dense graph, less on a small page.
+_LEAST_ROOM, _USUAL_ROOM, _MOST_ROOM = 19.0, 30.0, 44.0
+_ROOM_PER_DEGREE = 8.0
 _FLAT_ASPECT_BY_NODES = 12
 _LISTED_GAP = 1.2 * MIN_GAP
 _MARGIN = 14.0
@@ -29,7 +30,8 @@ def place(halves: np.ndarray, links: np.ndarray, page: np.ndarray | None = None)
     adjacency = ((adjacency + adjacency.T) > 0).astype(float)
     n_parts, part_of = connected_components(adjacency, directed=False)
     parts = sorted((np.flatnonzero(part_of == part) for part in range(n_parts)), key=len, reverse=True)
-    for room in _ROOMS:
+    wanted = np.clip(_ROOM_PER_DEGREE * adjacency.nnz / n_nodes, _USUAL_ROOM, _MOST_ROOM)
+    for room in np.linspace(wanted, _LEAST_ROOM, 6):
         area = sum(_area(halves[part], room) for part in parts)
         if page is None or area <= page.prod():
             break
@@ -51,7 +53,7 @@ def place(halves: np.ndarray, links: np.ndarray, page: np.ndarray | None = None)
 
 def follow(points: np.ndarray, halves: np.ndarray) -> np.ndarray:
     """Centres in the pattern of `points`, whatever their unit. Those that already suit the boxes stay."""
-    area = (2 * halves + _ROOMS[0]).prod(axis=1).sum()
+    area = (2 * halves + _USUAL_ROOM).prod(axis=1).sum()
     diagonal = np.linalg.norm(np.ptp(points, axis=0))
     growth = np.sqrt(2 * area) / diagonal if diagonal else 1.0
     if growth > 0.5 and not overlap(points, halves):

@@ -7,7 +7,7 @@ from sccd._engine.drawing.boxes import distance_outside
 _SWEEPS = 20
 _N_TRIALS = 40
 # A sweep costs about links × (links + nodes); larger graphs get fewer sweeps, or none.
-_BUDGET = 6e5
+_BUDGET = 8e5
 _WIDEST_STEP, _FINEST_STEP = 110.0, 4.0
 _HEAT = 4.0
 _CLEARANCE = 3.0

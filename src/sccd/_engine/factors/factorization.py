@@ -162,7 +162,7 @@ class Factorization:
         sizes = np.diag(gram)[:, None] + uncertainty
         return (
             gram @ self.loadings.means,
-            sizes * self.loadings.variances + uncertainty * self.loadings.means** 2,
+            sizes * self.loadings.variances + uncertainty * self.loadings.means**2,
         )
 
     def _log_likelihood(self, squares: np.ndarray) -> np.ndarray:

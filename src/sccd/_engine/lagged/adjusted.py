@@ -1,10 +1,12 @@
 """Levels and changes with depth, covariates and cell state removed, and the evidence that their rows hold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 
 import numpy as np
 
+from sccd._engine.lagged.smoothing import FEWEST_GENES, inflation, is_smoothed
 from sccd._engine.lagged.snapshot import Genes, Snapshot, column_blocks
 from sccd._engine.lagged.state import Factors, find_factors
 from sccd._engine.numerics.splines import (
@@ -18,12 +20,10 @@ from sccd._runtime import map_threads, progress
 
 EXPLAINED = 1e-4
 """The share of a column's variance below which what remains is taken for rounding."""
+_GENES_FOR_SMOOTHING = 200
+_ROWS_PER_GENE = 4
 _STATE_TERMS = 4
 _ROWS_PER_TERM = 25
-_GENES_FOR_INFLATION = 100
-_FEWEST_STATISTICS = 20
-_MEDIAN_CHI2 = 0.4549
-_EVIDENT_INFLATION = 1.5
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,25 @@ def adjust(snapshot: Snapshot, n_factors: int | None) -> Adjusted:
     adjusted = Adjusted(
         snapshot, basis, levels, _gram(levels), noise, changes.max(axis=0) > changes.min(axis=0), basis[:, :0]
     )
+    # A regression on every gene spans the state already, and would be singular once that is removed.
+    few_genes = snapshot.n_genes <= min(_GENES_FOR_SMOOTHING, adjusted.n_free / _ROWS_PER_GENE)
+    smoothed = few_genes and _on_sample(is_smoothed, adjusted, _GENES_FOR_SMOOTHING)
     adjusted = _without_state(adjusted, find_factors(levels, adjusted.correlation, n_factors), depth_slope)
-    return replace(adjusted, inflation=_inflation(adjusted))
+    if smoothed or (not few_genes and _on_sample(is_smoothed, adjusted, _GENES_FOR_SMOOTHING // 2)):
+        return replace(adjusted, inflation=_on_sample(inflation, adjusted, _GENES_FOR_SMOOTHING) or 1)
+    return adjusted
+
+
+def _on_sample(
+    measure: Callable[[np.ndarray, np.ndarray, float], float], adjusted: Adjusted, most: int
+) -> float:
+    """A measure of smoothing on evenly spaced genes; 0 if there are too few to tell."""
+    usable = np.flatnonzero(adjusted.can_regulate & adjusted.can_respond)
+    count = min(len(usable), most, int(adjusted.n_free / _ROWS_PER_GENE))
+    if count < FEWEST_GENES:
+        return 0
+    genes = usable[np.linspace(0, len(usable) - 1, count).astype(int)]
+    return measure(adjusted.levels[:, genes], adjusted.changes(genes), adjusted.n_free)
 
 
 def _without_state(adjusted: Adjusted, factors: Factors, depth_slope: np.ndarray) -> Adjusted:
@@ -155,36 +172,3 @@ def _without(adjusted: Adjusted, scores: np.ndarray) -> Adjusted:
         levels[:, block] *= scale[block]
         correlation[block] = (correlation[block] - loadings[block] @ loadings.T) * scale[block, None] * scale
     return replace(adjusted, basis=np.hstack([adjusted.basis, scores]), noise=adjusted.noise * scale**2)
-
-
-def _inflation(adjusted: Adjusted) -> float:
-    """By how much smoothing across cells has widened the statistics of pairs, most of which are not edges.
-
-    A regression on all genes at once tells whether it has: with independent rows, only edges stand out there.
-    """
-    usable = np.flatnonzero(adjusted.can_regulate & adjusted.can_respond)
-    n_genes = min(len(usable), _GENES_FOR_INFLATION, int(adjusted.n_free // 4))
-    if n_genes * (n_genes - 1) < _FEWEST_STATISTICS:
-        return 1
-    genes = usable[np.linspace(0, len(usable) - 1, n_genes).astype(int)]
-    among = adjusted.correlation[np.ix_(genes, genes)].astype(float)
-    cross = (adjusted.levels[:, genes].T @ adjusted.changes(genes)).astype(float)
-    others = ~np.eye(n_genes, dtype=bool)
-
-    precision = np.linalg.inv(among + EXPLAINED * np.eye(n_genes))
-    slopes = precision @ cross
-    unexplained = np.maximum(1 - (slopes * cross).sum(axis=0), EXPLAINED) / (adjusted.n_free - n_genes)
-    joint = _null_scale((slopes**2 / precision.diagonal()[:, None] / unexplained)[others])
-    if joint < max(_EVIDENT_INFLATION, 1 + 10 / np.sqrt(others.sum())):
-        return 1
-    own = cross.diagonal()
-    given_own = (cross - among * own) ** 2 / np.maximum((1 - among**2) * (1 - own**2), EXPLAINED)
-    return max(joint, _null_scale(adjusted.n_free * given_own[others]))
-
-
-def _null_scale(squares: np.ndarray) -> float:
-    """The factor by which χ² statistics are too large, judged without those that stand out even so."""
-    scale = np.median(squares) / _MEDIAN_CHI2
-    for _ in range(3):
-        scale = np.median(squares[squares <= 12 * scale]) / _MEDIAN_CHI2
-    return float(scale)

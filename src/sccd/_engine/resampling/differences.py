@@ -1,7 +1,5 @@
 """A permutation test of whether the dependence along an edge differs between groups of cells."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from sccd._engine.counts.adjust import adjusted_values
@@ -12,48 +10,61 @@ from sccd._engine.table import Table
 from sccd._runtime import map_threads
 
 # A U-shaped dependence is rarer than a monotone one, so it must be clearer.
-_CURVED_WEIGHT = 0.7
+_CURVED_WEIGHT = 0.75
 _MOST_NEIGHBOURS = 6
 
 
-@dataclass(frozen=True)
-class Differences:
-    """One entry an edge."""
-
-    statistic: np.ndarray
-    pval: np.ndarray
-    pval_adj: np.ndarray
-
-
-def compare_edges(
-    table: Table, groups: np.ndarray, units: Units, pairs: np.ndarray, *, within_units: bool, seed: int
-) -> Differences:
-    """Test e × 2 ``pairs`` of columns between g × m ``groups`` of rows.
+class Comparison:
+    """Tests pairs of a table's columns between g × m ``groups`` of its rows.
 
     Edges are picked by looking at the groups, which favours those that differ by chance. So each is compared
-    with the largest statistic of all pairs, linked or not (Westfall and Young). It must also differ given its
-    neighbours, or else one changed edge would mark those around it.
+    with the largest statistic of all pairs, linked or not, under permuted labels (Westfall and Young).
     """
-    tables = thinned_groups(table, groups, np.random.default_rng(seed))
-    values = np.vstack([adjusted_values(own) for own in tables])
-    by_group = list(np.arange(groups.size).reshape(groups.shape))
-    scaled_in = units.cells if within_units else by_group
 
-    features = _Features(values, scaled_in, units)
-    columns = np.arange(table.n_variables)
-    largest = map_threads(lambda a: features.statistics(a, slice(a + 1, None)).max(axis=1), columns[:-1])
-    null = np.max(largest, axis=0)
+    def __init__(self, table: Table, groups: np.ndarray, units: Units) -> None:
+        tables = thinned_groups(table, groups, np.random.default_rng(units.seed))
+        self.values = np.vstack([adjusted_values(own) for own in tables])
+        self.by_group = list(np.arange(groups.size).reshape(groups.shape))
+        self.scaled_in, self.units = units.cells if units.are_samples else self.by_group, units
+        self.features = _Features(self.values, self.scaled_in, units)
+        self.observed = np.zeros((table.n_variables,) * 2)
+        self.null = np.max(map_threads(self._largest_at, range(table.n_variables - 1)), axis=0)
 
-    def test(pair: np.ndarray) -> tuple[float, float, float]:
-        a, b = np.sort(pair)
-        alone = features.statistics(a, slice(b, b + 1))[:, 0]
-        residuals = _given(values, [a, b], _neighbours(pair, pairs, values), by_group)
-        given = _Features(residuals, scaled_in, units).statistics(0, slice(1, 2))[:, 0]
+    def test(self, a: int, b: int, adjacent: np.ndarray) -> tuple[float, float, float]:
+        """The statistic, p-value and adjusted p-value of a < b.
+
+        A pair must also differ given its neighbours, or else one changed edge would mark those around it.
+        """
+        own, given = (
+            self.features.statistics(a, slice(b, b + 1))[:, 0],
+            self._given_neighbours(a, b, adjacent),
+        )
         at_least = tail_shares(given, given[0])
-        pval, pval_adj = (max(tail_shares(reference, alone[0]), at_least) for reference in (alone, null))
-        return alone[0], pval, pval_adj
+        pval, pval_adj = (max(tail_shares(null, own[0]), at_least) for null in (own, self.null))
+        return own[0], pval, pval_adj
 
-    return Differences(*np.array(map_threads(test, pairs), float).reshape(-1, 3).T)
+    def missed_differences(self, adjacent: np.ndarray, allowed: np.ndarray, alpha: float) -> np.ndarray:
+        """Pairs that no search linked, though they pass the adjusted test even given their neighbours."""
+        suspects = self.observed * (allowed & ~adjacent)
+        pairs = np.argwhere(suspects > np.quantile(self.null, 1 - alpha))
+        pairs = pairs[np.argsort(-suspects[tuple(pairs.T)], kind="stable")[: len(adjacent)]]
+        given = map_threads(lambda pair: self._given_neighbours(pair[0], pair[1], adjacent)[0], pairs)
+        return pairs[tail_shares(self.null[:, None], np.array(given)) <= alpha]
+
+    def _largest_at(self, a: int) -> np.ndarray:
+        statistics = self.features.statistics(a, slice(a + 1, None))
+        self.observed[a, a + 1 :] = statistics[0]
+        return statistics.max(axis=1)
+
+    def _given_neighbours(self, a: int, b: int, adjacent: np.ndarray) -> np.ndarray:
+        """The statistics of a pair's residuals, from a regression in each group on its closest neighbours."""
+        ends, nearby = self.values[:, [a, b]], np.setdiff1d(np.flatnonzero(adjacent[a] | adjacent[b]), [a, b])
+        closeness = np.square(self.values[:, nearby].T @ ends).sum(axis=1)
+        given = self.values[:, nearby[np.argsort(-closeness, kind="stable")[:_MOST_NEIGHBOURS]]]
+        residuals = [
+            remove_basis(ends[cells], orthonormal(unit_columns(given[cells]))) for cells in self.by_group
+        ]
+        return _Features(np.vstack(residuals), self.scaled_in, self.units).statistics(0, slice(1, 2))[:, 0]
 
 
 class _Features:
@@ -83,21 +94,3 @@ class _Features:
             influence = product - product.mean(axis=0) * spread
             statistics.append(self.units.statistics(influence) * (_CURVED_WEIGHT if own or other else 1))
         return np.maximum.reduce(statistics)
-
-
-def _neighbours(pair: np.ndarray, pairs: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The other nodes at either end of an edge: those most correlated with its ends, if they are many."""
-    nearby = np.setdiff1d(pairs[np.isin(pairs, pair).any(axis=1)], pair)
-    closeness = np.square(values[:, nearby].T @ values[:, pair]).sum(axis=1)
-    return nearby[np.argsort(-closeness, kind="stable")[:_MOST_NEIGHBOURS]]
-
-
-def _given(values: np.ndarray, ends: list[int], others: np.ndarray, by_group: list[np.ndarray]) -> np.ndarray:
-    """The residuals of the ends, from a regression in each group."""
-    ends_values, other_values = values[:, ends], values[:, others]
-    return np.vstack(
-        [
-            remove_basis(ends_values[cells], orthonormal(unit_columns(other_values[cells])))
-            for cells in by_group
-        ]
-    )

@@ -10,7 +10,7 @@ N_PERMUTATIONS = 2000
 FEWEST_CELLS = 10
 _MOST_BLOCKS = 30
 _CELLS_PER_BLOCK = 4
-_PRIOR_DEGREES = 10
+_PRIOR_DEGREES = 40
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Units:
     group: np.ndarray
     stratum: np.ndarray
     """Labels are permuted only within a stratum."""
+    are_samples: bool
     seed: int
 
     @classmethod
@@ -29,7 +30,7 @@ class Units:
         n_blocks = min(_MOST_BLOCKS, n_cells // _CELLS_PER_BLOCK)
         blocks = np.array_split(np.random.default_rng(seed).permutation(n_cells), n_blocks)
         cells = [block + group * n_cells for group in range(n_groups) for block in blocks]
-        return cls(cells, np.repeat(np.arange(n_groups), n_blocks), np.zeros(len(cells), int), seed)
+        return cls(cells, np.repeat(np.arange(n_groups), n_blocks), np.zeros(len(cells), int), False, seed)
 
     @classmethod
     def of_samples(cls, samples: np.ndarray, seed: int) -> Self:
@@ -40,7 +41,7 @@ class Units:
         sample, group = np.divmod(present, n_groups)
         paired = np.bincount(sample)[sample] > 1
         stratum = np.unique(np.where(paired, sample, -1), return_inverse=True)[1]
-        return cls([np.flatnonzero(codes == code) for code in present], group, stratum, seed)
+        return cls([np.flatnonzero(codes == code) for code in present], group, stratum, True, seed)
 
     @cached_property
     def _contrasts(self) -> np.ndarray:

@@ -56,6 +56,15 @@ def log_likelihood(score: BDeu, child: int, parents: np.ndarray) -> float:
     return likelihood
 
 
+@kernel
+def _log_rising(start: float, largest: int) -> np.ndarray:
+    """The terms lnΓ(start + k) − lnΓ(start) of `log_evidence`, which candidates with equal levels share."""
+    terms = np.zeros(largest + 1)
+    for k in range(largest):
+        terms[k + 1] = terms[k] + math.log(start + k)
+    return terms
+
+
 @scores_families(BDeu)
 @kernel
 def _bdeu_family(
@@ -67,6 +76,7 @@ def _bdeu_family(
     likelihood = log_likelihood(score, child, parents)
     strata, n_strata, n_possible = stratify(score.codes, score.levels, parents)
     others = np.empty(len(parents), np.int64)
+    tabulated, of_cell, of_total = 0, np.empty(0), np.empty(0)
     for slot, candidate in enumerate(candidates):
         n_kept = 0
         for parent in parents:
@@ -76,9 +86,17 @@ def _bdeu_family(
             gains[slot] = log_likelihood(score, child, others[:n_kept]) - likelihood - per_parent
             continue
         shape = (n_strata, score.levels[candidate], score.levels[child])
+        if shape[1] != tabulated:
+            tabulated, mass = shape[1], score.mass / (n_possible * shape[1])
+            of_cell, of_total = _log_rising(mass / shape[2], len(strata)), _log_rising(mass, len(strata))
         counts = cross_tabulate(strata, score.codes[candidate], score.codes[child], shape)
-        gains[slot] = per_parent - likelihood
+        gain = per_parent - likelihood
         for stratum in range(n_strata):
             for level in range(shape[1]):
-                gains[slot] += log_evidence(counts[stratum, level], score.mass / (n_possible * shape[1]))
+                total = 0
+                for k in range(shape[2]):
+                    total += counts[stratum, level, k]
+                    gain += of_cell[counts[stratum, level, k]]
+                gain -= of_total[total]
+        gains[slot] = gain
     return likelihood + len(parents) * per_parent + n_others * math.log(1 - chance)

@@ -1,7 +1,8 @@
 """The Gaussian BIC, with categorical variables as blocks of indicators and with perturbed rows left out.
 
 Indicators make it the degenerate Gaussian score (Andrews, Ramsey and Cooper 2019). A perturbed variable is
-scored only on the other rows, as in GIES (Hauser and Bühlmann 2012).
+scored only on the other rows, as in GIES (Hauser and Bühlmann 2012). Counts are scored by the covariance of the
+genes' activities, and their edges pay for the uncertainty of that correction.
 """
 
 from numbers import Real
@@ -9,30 +10,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sccd._engine.counts.adjust import adjusted_values
 from sccd._engine.numerics.cholesky import RIDGE, information_gains
-from sccd._engine.numerics.splines import nuisance_basis, remove_basis
 from sccd._engine.scores.base import scores_families
+from sccd._engine.scores.columns import Columns, guarded_correlations, noise_inflation, without_noise
 from sccd._engine.scores.moments import Moments
 from sccd._engine.table import Table
 from sccd._runtime import kernel
+from sccd._runtime.threads import stop_if_cancelled
 
 _NEGLIGIBLE_VARIANCE = 1e-10
 _NO_NODE = np.int64(-1)
 
 
 class GaussianScore(NamedTuple):
-    """Column v belongs to variable v; the further indicators of categorical variables follow."""
+    """The correlations of `Columns`, with the rows and the matrix of each variable as in `Moments`."""
 
     correlations: np.ndarray
-    """As in `Moments`: the first is over all rows."""
     correlation_of: np.ndarray
-    further: np.ndarray
-    """Variable v also has the columns from ``further[v]`` up to ``further[v + 1]``."""
     n_rows: np.ndarray
-    """Per variable, the rows on which it is scored."""
+    further: np.ndarray
     cost: float
     """The penalty for one parameter."""
+    surcharges: np.ndarray
+    """Per column, a factor on the penalty of its edges. Being symmetric, it keeps score equivalence."""
+    marginals: np.ndarray
+    """The correlations by which to judge whether two columns are related at all."""
 
     @property
     def perturbed(self) -> np.ndarray:
@@ -44,39 +46,24 @@ def gaussian_score(table: Table, penalty: float) -> GaussianScore:
     """The score of a table, with depth and covariates removed. A ``penalty`` of 1 is the BIC."""
     if not isinstance(penalty, Real) or not 0 < penalty < np.inf:
         raise ValueError(f"`penalty` must be a positive number, such as 2, not {penalty!r}.")
-    columns, widths = _expanded(table)
-    matrices, matrix_of, n_rows = Moments.of(columns, table.targets, table.n_variables)
-    for matrix in matrices:
-        scales = np.where(matrix.diagonal() > _NEGLIGIBLE_VARIANCE, matrix.diagonal(), np.inf) ** -0.5
+    columns = Columns.of(table)
+    matrices, matrix_of, n_rows = Moments.of(columns.values, table.targets, table.n_variables)
+    surcharges = np.ones(len(columns.noise))
+    for slot, matrix in enumerate(matrices):
+        stop_if_cancelled()
+        varies = matrix.diagonal() > _NEGLIGIBLE_VARIANCE
+        if columns.noise.any():
+            corrected = without_noise(matrix, columns.noise)
+            if slot == 0:
+                surcharges = noise_inflation(matrix, corrected, table.n_rows)
+            matrix[:] = corrected
+        scales = np.where(varies, matrix.diagonal(), np.inf) ** -0.5
         matrix *= np.outer(scales, scales)
         np.fill_diagonal(matrix, 1 + RIDGE)
-    return GaussianScore(
-        correlations=matrices,
-        correlation_of=matrix_of,
-        further=table.n_variables + np.concatenate([[0], np.cumsum(widths - 1)]),
-        n_rows=np.maximum(n_rows - table.covariates.shape[1], 1),
-        cost=float(penalty * np.log(table.n_rows) / 2),
-    )
-
-
-def _expanded(table: Table) -> tuple[np.ndarray, np.ndarray]:
-    """Adjusted columns in the order of `GaussianScore`, and how many each variable has."""
-    columns = adjusted_values(table)
-    widths = np.ones(table.n_variables, np.int64)
-    categorical = np.flatnonzero(table.levels > 2)
-    if len(categorical):
-        basis = nuisance_basis(table.depths[:, :0], table.covariates)
-        blocks = [remove_basis(_indicators(table.values[:, variable]), basis) for variable in categorical]
-        widths[categorical] = [block.shape[1] for block in blocks]
-        columns = np.hstack([columns, *(block[:, 1:] for block in blocks)])
-        columns[:, categorical] = np.column_stack([block[:, 0] for block in blocks])
-    return columns, widths
-
-
-def _indicators(codes: np.ndarray) -> np.ndarray:
-    """One column for each level that occurs, but for the last of several."""
-    levels = np.unique(codes)
-    return (codes[:, None] == levels[: max(len(levels) - 1, 1)]).astype(float)
+    n_rows = np.maximum(n_rows - table.covariates.shape[1], 1)
+    cost = float(penalty * np.log(table.n_rows) / 2)
+    marginals = guarded_correlations(columns.values) if table.counted.any() else matrices[0]
+    return GaussianScore(matrices, matrix_of, n_rows, columns.further, cost, surcharges, marginals)
 
 
 @kernel
@@ -106,13 +93,17 @@ def _score_and_gains(
     n_rows, width = score.n_rows[child], 1 + score.further[child + 1] - score.further[child]
     correlation, n_given = score.correlations[score.correlation_of[child]], len(columns) - width
     log_determinant = information_gains(correlation, columns, n_given, probes, gains)
-    cost = score.cost * width
+    cost, surcharges = score.cost * width * score.surcharges[child], score.surcharges
     # Near a perfect fit the likelihood has no bound, so few rows afford few parents.
     is_full = n_given + 1 > min(n_rows / np.log(max(n_rows, 3)), n_rows - width - 3)
     joining = np.inf if is_full else cost
-    for probe in range(len(probes)):
-        gains[probe] = n_rows / 2 * gains[probe] + (cost if gains[probe] < 0 else -joining)
-    return -n_rows / 2 * (width + log_determinant) - cost * (n_given + 1)
+    for slot in range(len(probes)):
+        price = surcharges[np.uint64(probes[slot])] * (-cost if gains[slot] < 0 else joining)
+        gains[slot] = n_rows / 2 * gains[slot] - price
+    local = -n_rows / 2 * (width + log_determinant) - cost
+    for column in columns[:n_given]:
+        local -= cost * surcharges[column]
+    return local
 
 
 @scores_families(GaussianScore)

@@ -19,8 +19,7 @@ def screened(constraints: Constraints, score: GaussianScore, fdr: float | None) 
         return constraints
     variables = np.arange(len(score.n_rows))
     owners = np.concatenate([variables, np.repeat(variables, np.diff(score.further))])
-    sizes = np.abs(np.triu(score.correlations[0], 1))
-    sizes[owners[:, None] == owners] = 0
+    sizes = np.abs(score.marginals) * (owners[:, None] < owners)
     first, second = owners[np.array(np.nonzero(sizes > _critical_size(sizes, score.n_rows.max(), fdr)))]
     links = coo_array((np.ones(len(first), bool), (first, second)), shape=constraints.required.shape)
     _, groups = connected_components(links, directed=False)

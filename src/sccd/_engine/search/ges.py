@@ -24,7 +24,8 @@ _EXTREMELY_GREEDY = (DELETE, REVERSE, INSERT)
 def ges(table: Table, constraints: Constraints, *, seed: int, penalty: float, fdr: float | None) -> Graph:
     """GES or, if rows are perturbed, GIES, which also turns edges and repeats its phases."""
     score = gaussian_score(table, penalty)
-    search = Search.of(score, screened(constraints, score, fdr), perturbed=score.perturbed)
+    constraints = screened(constraints, score, fdr)
+    search = Search.of(score, constraints, perturbed=score.perturbed)
     with progress("GES") as bar:
         search.run_phases([INSERT], [DELETE], bar=bar)
         while score.perturbed.any() and search.run_phases([REVERSE], [INSERT], [DELETE], bar=bar):
@@ -37,7 +38,8 @@ def xges(
 ) -> Graph:
     """XGES-0, which deletes or turns an edge whenever it can, then optionally the extended search."""
     score = gaussian_score(table, penalty)
-    search = Search.of(score, screened(constraints, score, fdr), perturbed=score.perturbed)
+    constraints = screened(constraints, score, fdr)
+    search = Search.of(score, constraints, perturbed=score.perturbed)
     with progress("XGES") as bar:
         search.run_phases(_EXTREMELY_GREEDY, bar=bar)
     if extended:

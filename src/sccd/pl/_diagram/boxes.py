@@ -1,5 +1,7 @@
 """The box that each node's label sits in: a pill, or a rectangle for a column of `obs`."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from matplotlib.font_manager import FontProperties
@@ -20,10 +22,10 @@ def label(name: str) -> str:
     return " ".join(name.split())
 
 
-def half_sizes(nodes: pd.DataFrame) -> np.ndarray:
-    widths = np.array([text_width(label(name), FONT_SIZE) for name in nodes["name"]])
+def half_sizes(names: Collection[str]) -> np.ndarray:
+    widths = np.array([text_width(label(name), FONT_SIZE) for name in names])
     return np.column_stack(
-        [np.maximum(widths / 2 + _PADDING, _HALF_HEIGHT), np.full(len(nodes), _HALF_HEIGHT)]
+        [np.maximum(widths / 2 + _PADDING, _HALF_HEIGHT), np.full(len(names), _HALF_HEIGHT)]
     )
 
 

@@ -51,8 +51,10 @@ def draw_network(
         strokes = [stroke if kept else faded(stroke) for stroke, kept in zip(strokes, highlight, strict=True)]
         key[f"in colour: {highlight_label}"] = None
         key["other edges"] = faded(Stroke())
-    if note or edges.empty:
-        key[note or "no edges"] = None
+    if edges.empty:
+        key["no edges"] = None
+    if note:
+        key[note] = None
 
     def strip(page_width: float) -> float:
         return strip_height(key, fills, page_width) if legend else 0.0
@@ -62,10 +64,10 @@ def draw_network(
     )
     if layout is None:
         layout = layout_of(nodes, edges, None if page is None else _above(page, strip(page[0])))
-    halves = half_sizes(nodes)
-    centres = centres_from(layout, nodes, halves)
+    halves = half_sizes(nodes["name"])
+    centres, corners = centres_from(layout, nodes, crop=bool(focus))
     curves = route(centres, halves, corner_radii(nodes), links_of(nodes, edges))
-    extremes = np.vstack([centres - halves, centres + halves, *curves])
+    extremes = np.vstack([corners, *curves])
     corner, size = extremes.min(axis=0) - _BORDER, np.ptp(extremes, axis=0) + 2 * _BORDER
     if page is None:
         page_width = np.clip(size[0], _NARROWEST_PAGE, _WIDEST_PAGE)

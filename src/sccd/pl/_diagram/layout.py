@@ -32,7 +32,7 @@ def layout_of(nodes: pd.DataFrame, edges: pd.DataFrame, page: np.ndarray | None 
             "network with `sccd.io.write_network`."
         )
     nodes = nodes.sort_values("name")
-    centres = place(half_sizes(nodes), links_of(nodes, edges), page)
+    centres = place(half_sizes(nodes["name"]), links_of(nodes, edges), page)
     return pd.DataFrame(centres, index=pd.Index(nodes["name"]), columns=["x", "y"])
 
 
@@ -42,18 +42,24 @@ def layout_inches(layout: pd.DataFrame) -> tuple[float, float]:
     return tuple(np.maximum(inches, _SMALLEST_INCHES))
 
 
-def centres_from(layout: Layout, nodes: pd.DataFrame, halves: np.ndarray) -> np.ndarray:
-    """The centres of the nodes' boxes, as near to a layout as their labels allow."""
+def centres_from(layout: Layout, nodes: pd.DataFrame, *, crop: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The centres of the nodes, as near to a layout as their labels allow, and the corners of all boxes.
+
+    Unless `crop`, the layout's other nodes keep their space, so that pictures which share it line up.
+    """
     if not isinstance(layout, pd.DataFrame | Mapping):
         raise TypeError("`layout` must give x and y by node name, as `sccd.pl.network_layout` does.")
     table = layout if isinstance(layout, pd.DataFrame) else pd.DataFrame(dict(layout)).T
+    table = table.rename(index=str).astype(float).sort_index()
     missing = nodes["name"][~nodes["name"].isin(table.index)]
     if len(missing):
         raise ValueError(
             f"`layout` has no position for {listing(missing)}. "
             "`sccd.pl.network_layout(adata, [key, other_key])` covers several networks."
         )
-    points = table.loc[nodes["name"]].to_numpy(float)
-    if points.shape != (len(nodes), 2) or not np.isfinite(points).all():
+    if table.shape[1] != 2 or not table.index.is_unique or not np.isfinite(table).all(axis=None):
         raise ValueError("`layout` must give each node one position, as two finite numbers.")
-    return follow(points, halves)
+    table = table.loc[nodes["name"]] if crop else table
+    halves = half_sizes(table.index)
+    centres = follow(table.to_numpy(), halves)
+    return centres[table.index.get_indexer(nodes["name"])], np.vstack([centres - halves, centres + halves])

@@ -36,8 +36,8 @@ def build_page(part: Part, *, title: str, layout: Layout | None, width: Width | 
 
 def _data(part: Part, layout: Layout | None, width: Width | None) -> dict[str, Any]:
     nodes, edges = part.nodes, part.edges
-    halves, links = half_sizes(nodes), links_of(nodes, edges)
-    centres = centres_from(layout_of(nodes, edges) if layout is None else layout, nodes, halves)
+    halves, links = half_sizes(nodes["name"]), links_of(nodes, edges)
+    centres, _ = centres_from(layout_of(nodes, edges) if layout is None else layout, nodes, crop=True)
     strokes, edge_key = strokes_of(nodes, edges, width)
     key: Key = {**edge_key, **node_key(nodes, part.fills), **({part.note: None} if part.note else {})}
     boxes = pd.DataFrame(
