@@ -8,11 +8,9 @@ import numpy as np
 import pandas as pd
 import scanpy as sc
 from anndata import AnnData
+from factor_checks import precision_and_recall, recovery, tetrad_simulation
 
 import sccd
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from factor_checks import precision_and_recall, recovery, tetrad_simulation
 
 DATA = Path(os.environ["SCCD_DATA_DIR"])
 CLINICAL = ["disease", "icu", "sex", "age", "charlson"]

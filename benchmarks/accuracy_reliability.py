@@ -1,15 +1,12 @@
 """How far edge frequencies and group differences can be trusted. Kang's cells need SCCD_DATA_DIR or a download."""
 
 import sys
-from pathlib import Path
 
 import numpy as np
 import scanpy as sc
+from two_groups import PLANTED, differing_pairs, two_groups
 
 import sccd
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from two_groups import PLANTED, differing_pairs, two_groups
 
 N_NETWORKS = 10
 N_RUNS = 40

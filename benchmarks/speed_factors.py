@@ -2,18 +2,15 @@
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import scanpy as sc
 from anndata import AnnData
+from factor_checks import recovery
+from reporting import peak_gigabytes, report, seconds
 from scipy import sparse
-from timing import peak_gigabytes, report, seconds
 
 import sccd
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from factor_checks import recovery
 
 
 def against_baselines():

@@ -5,7 +5,7 @@ import sys
 import andrey
 import networkx as nx
 import numpy as np
-from timing import peak_gigabytes, report, seconds
+from reporting import peak_gigabytes, report, seconds
 
 import sccd
 from sccd._bridge.network import read_network

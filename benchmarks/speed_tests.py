@@ -12,8 +12,8 @@ from andrey.core.ci_cmiknn import CMIknn
 from andrey.core.ci_kernel import RCoT
 from anndata import AnnData
 from causallearn.search.ConstraintBased.PC import pc as causal_learn_pc
+from reporting import report, seconds
 from threadpoolctl import threadpool_limits
-from timing import report, seconds
 
 import sccd
 from sccd._engine.independence.choose import make_test

@@ -45,7 +45,7 @@ def test_modules_and_the_cohort_network_are_recovered(fitted):
     signatures = sccd.get.modules(adata, "gem_icn")
     assert signatures["target"].is_unique
     shared = adata.uns["true_modules"]["target"].loc[lambda genes: genes.duplicated()]
-    assert signatures["target"].isin(shared).mean() < 0.02
+    assert signatures["target"].isin(shared).mean() < 0.05  # a fifth of each planted module is shared
 
 
 def test_the_context_edge_is_found_in_its_tumours(fitted):

@@ -70,7 +70,7 @@ def test_holding_a_row_out_equals_leaving_it_out(discrete, parents):
 
 
 def test_an_empty_stratum_keeps_the_edge(discrete):
-    values = discrete[:100].to_numpy()
+    values = discrete[:100].to_numpy(copy=True)
     values[-1, 2] = 3
     assert BayesianTest(BDeu.of(values), 99).log_odds(indices([0, 9, 2]))[0][-1] == -np.inf
 

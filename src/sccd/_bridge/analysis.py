@@ -21,6 +21,7 @@ from sccd._engine.weights import edge_weights
 from sccd._runtime import Seed, inform, listing, resolve_seed, use_threads, warn
 from sccd._runtime.threads import in_worker
 
+_MODULES = {"xges": "ges"}
 # The methods that read or store more than a table and a graph.
 _SUBCLASSES: dict[str, str] = {
     "citl": "sccd._bridge.lagged:LaggedAnalysis",
@@ -33,7 +34,7 @@ class Analysis:
     """Holds no AnnData, so it can be sent to a worker."""
 
     method: str
-    """The name of a module of `sccd._engine.search`, and of the function in it."""
+    """A function of `sccd._engine.search`, in the module of that name or the one in `_MODULES`."""
     variables: Variables
     knowledge: Knowledge | None
     settings: dict[str, Any]
@@ -67,7 +68,7 @@ class Analysis:
         table, constraints = self.variables.table, constraints_of(self.knowledge, self.variables.nodes)
         usable = self._usable(quiet=quiet or in_worker())
         extra = {} if initial is None else {"initial": initial[np.ix_(usable, usable)]}
-        search = resolve_name(f"sccd._engine.search.{self.method}:{self.method}")
+        search = resolve_name(f"sccd._engine.search.{_MODULES.get(self.method, self.method)}:{self.method}")
         if len(usable) == table.n_variables:
             return search(table, constraints, seed=self.seed, **self.settings, **extra)
         part = search(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from numbers import Integral
 from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from sccd._bridge.matrix import read_block
 from sccd._runtime import inform, listing, warn
 
 Names = str | Iterable[str] | PathLike
-Mask = str | np.ndarray | pd.Series
+Mask: TypeAlias = str | np.ndarray | pd.Series
 
 _COSTLY_SHARE = 0.1
 

@@ -75,7 +75,7 @@ def pairs_to_report(
     adjacent = linked | ends.adjacency(ends.columns(pooled))
     adjacent |= ends.adjacency(comparison.missed_differences(adjacent, ends.adjacency(allowed), alpha))
     pairs = np.vstack([edges, np.argwhere(np.triu(adjacent & ~linked))])
-    results = map_threads(lambda pair: comparison.test(*np.sort(pair), adjacent), pairs)
+    results = map_threads(lambda pair: comparison.test(pair.min(), pair.max(), adjacent), pairs)
     tests = pd.DataFrame(results, columns=["statistic", "pval", "pval_adj"], dtype=float)
     tests["differs"] = tests["pval_adj"] <= alpha
     listed = (tests["differs"] | (tests.index < len(edges))).to_numpy()

@@ -8,8 +8,9 @@ import numpy as np
 from anndata import AnnData
 from scipy import sparse
 
-from sccd._bridge.matrix import Block, get_matrix, layer_names, matrix_label, row_chunks, stored_values
+from sccd._bridge.matrix import get_matrix, layer_names, matrix_label, row_chunks
 from sccd._engine.counts.units import SCALINGS, Scaling, find_scaling, is_whole, looks_counted
+from sccd._engine.numerics.entries import Block, entries, with_entries
 from sccd._runtime import warn
 
 _ROWS_SAMPLED = 256
@@ -45,7 +46,7 @@ class Slot:
     @cached_property
     def scaling(self) -> Scaling | None:
         """How the values invert to counts, if they are normalised or logged counts."""
-        return None if is_whole(stored_values(self.sample)) else find_scaling(self.sample)
+        return None if is_whole(entries(self.sample)) else find_scaling(self.sample)
 
     @cached_property
     def units(self) -> np.ndarray:
@@ -59,12 +60,12 @@ class Slot:
 
 
 def _totals(block: Block, scaling: Scaling | None) -> np.ndarray:
-    values = stored_values(block) if scaling is None else scaling.unlogged(stored_values(block))
+    values = entries(block) if scaling is None else scaling.unlogged(entries(block))
     if not np.isfinite(values.sum()):
         values = np.nan_to_num(values, posinf=0, neginf=0)
     if isinstance(block, np.ndarray):
         return values.sum(axis=1, dtype=float)
-    return sparse.csr_array((values, block.indices, block.indptr), block.shape) @ np.ones(block.shape[1])
+    return with_entries(block, values) @ np.ones(block.shape[1])
 
 
 def open_slot(adata: AnnData, layer: str | None, rows: np.ndarray, option: str = "layer") -> Slot:
@@ -90,12 +91,12 @@ def find_counts(adata: AnnData, values: Slot, raw: Slot | None, counts: str, nam
     """
     if counts != "auto":
         chosen = open_slot(adata, counts, values.rows, "counts")
-        if not is_whole(stored_values(chosen.sample)):
+        if not is_whole(entries(chosen.sample)):
             raise ValueError(f"`counts` names {counts!r}, but that layer is not non-negative whole numbers.")
         return chosen
     if "counts" in layer_names(adata):
         layer = open_slot(adata, "counts", values.rows)
-        if is_whole(stored_values(layer.sample)):
+        if is_whole(entries(layer.sample)):
             if not named or rescaling(values, layer) is not None:
                 return layer
         elif not named:
@@ -106,14 +107,12 @@ def find_counts(adata: AnnData, values: Slot, raw: Slot | None, counts: str, nam
 
 def rescaling(values: Slot, counts: Slot) -> Scaling | None:
     """The logarithm under which ``values`` are the counts times a factor for each cell, if they are."""
-    if values.matrix.shape != counts.matrix.shape or (stored_values(values.sample) < 0).any():
+    if values.matrix.shape != counts.matrix.shape or (entries(values.sample) < 0).any():
         return None
     given, counted = (sparse.csr_array(slot.sample, dtype=float) for slot in (values, counts))
     for scaling in SCALINGS:
         with np.errstate(over="ignore", invalid="ignore"):
-            unlogged = sparse.csr_array(
-                (scaling.unlogged(given.data), given.indices, given.indptr), given.shape
-            )
+            unlogged = with_entries(given, scaling.unlogged(given.data))
             factors = _totals(counted, None) / np.maximum(_totals(unlogged, None), np.finfo(float).tiny)
             error = abs(unlogged * factors[:, None] - counted)
         if np.nansum(error.data) <= _ROUNDING * np.nansum(counted.data):

@@ -56,7 +56,8 @@ def _most_even_cut(values: np.ndarray) -> float:
 
 
 def _logrank(groups: pd.Series, outcome: pd.DataFrame) -> dict[str, object]:
-    result = logrank(*outcome.loc[groups.index].to_numpy().T, groups.cat.codes.to_numpy(int))
+    time, event = outcome.loc[groups.index].to_numpy().T
+    result = logrank(time, event, groups.cat.codes.to_numpy(int))
     return {"test": "log-rank", "cut": np.nan} | dict(zip(("statistic", "df", "pval"), result, strict=True))
 
 

@@ -31,7 +31,7 @@ def parse_events(column: pd.Series, event_coding: EventCoding | None = None) -> 
             )
         meanings = {value: _evident_meaning(value) for value in found}
     else:
-        meanings = _stated_meanings(found, event_coding)
+        meanings = {**_stated_meanings(found, event_coding)}
     unknown = [value for value in found if meanings.get(value) is None]
     if unknown:
         raise ValueError(

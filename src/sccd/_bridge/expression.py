@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from scipy import sparse
 
 from sccd._bridge.cells import encoded, obs_column
 from sccd._bridge.counts import Slot, find_counts, find_depth, open_slot, raw_slot, rescaling, spread_out
-from sccd._bridge.matrix import Block, dense, read_block, row_chunks, stored_values
+from sccd._bridge.matrix import dense, read_block, row_chunks
 from sccd._engine.counts.removed import find_removal, unexplained
+from sccd._engine.numerics.entries import Block, divided_rows, entries, with_entries
 from sccd._runtime import listing
 
 _ROWS_FOR_REMOVAL = 5000
@@ -59,11 +59,6 @@ class Expression:
                 self._require_finite(block, genes, self.shown)
         return values
 
-    def read_sparse(self, genes: np.ndarray | None = None) -> sparse.csr_array:
-        """A float32 CSR array."""
-        blocks = [sparse.csr_array(block, dtype=np.float32) for _, block in self.chunks(genes)]
-        return sparse.vstack(blocks, format="csr")
-
     def removed(self) -> np.ndarray:
         """Covariates, n × k, for what the user regressed out of ``X`` but the counts still hold."""
         nothing = np.empty((len(self.rows), 0))
@@ -94,7 +89,7 @@ class Expression:
         assert self.depth is not None
         if self.slot.scaling is not None:
             return [1.0]
-        mean_total = np.nan_to_num(stored_values(self.slot.sample)).sum() / self.slot.sample.shape[0]
+        mean_total = np.nan_to_num(entries(self.slot.sample)).sum() / self.slot.sample.shape[0]
         return [float(np.median(self.depth)), _USUAL_TARGET_SUM / mean_total]
 
     def _logged(self, stored: np.ndarray, cells: np.ndarray | slice, scale: float) -> np.ndarray:
@@ -106,14 +101,11 @@ class Expression:
     def _inverted(self, block: Block, place: slice) -> Block:
         assert self.slot.scaling is not None
         units = np.nan_to_num(self.slot.units[place], nan=1)
-        values = self.slot.scaling.unlogged(stored_values(block))
-        if isinstance(block, np.ndarray):
-            return np.rint(values / units[:, None])
-        counts = np.rint(values / np.repeat(units, np.diff(block.indptr))).astype(np.float32)
-        return sparse.csr_array((counts, block.indices, block.indptr), block.shape)
+        unlogged = with_entries(block, self.slot.scaling.unlogged(entries(block)))
+        return with_entries(block, np.rint(divided_rows(unlogged, units)))
 
     def _require_finite(self, block: Block, genes: np.ndarray, slot: Slot) -> None:
-        finite = np.isfinite(stored_values(block))
+        finite = np.isfinite(entries(block))
         if not finite.all():
             columns = np.nonzero(~finite)[1] if isinstance(block, np.ndarray) else block.indices[~finite]
             raise ValueError(

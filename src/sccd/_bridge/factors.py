@@ -11,12 +11,12 @@ from scipy import sparse
 
 from sccd._bridge.cells import score_names
 from sccd._bridge.expression import open_expression
-from sccd._bridge.matrix import Block, dense, stored_values
+from sccd._bridge.matrix import dense
 from sccd._bridge.store import read_result, write_result
 from sccd._bridge.variables import MOST_ENTRIES
 from sccd._engine.counts.units import is_whole
 from sccd._engine.factors.ebmf import FactorModel
-from sccd._engine.numerics.entries import divided_rows, with_entries
+from sccd._engine.numerics.entries import Block, divided_rows, entries, with_entries
 
 _DENSEST_SPARSE = 0.25
 
@@ -56,9 +56,7 @@ class Values:
         self.total, self._depths = None, None
         slot = self._expression.slot
         # A few new samples are too few to tell counts from other whole numbers, but the fitted ones did.
-        if named or (
-            counts == "auto" and (is_whole(stored_values(slot.sample)) if total else slot.holds_counts)
-        ):
+        if named or (counts == "auto" and (is_whole(entries(slot.sample)) if total else slot.holds_counts)):
             totals = slot.totals()
             self.total = total or float(np.median(totals[totals > 0]))
             self._depths = np.maximum(totals, 1) / self.total
@@ -66,7 +64,7 @@ class Values:
     def read(self, genes: np.ndarray) -> Block:
         """A new float64 matrix. Whether it is sparse depends on its zeros alone, not on how it was stored."""
         shape = len(self._expression.rows), len(genes)
-        n_stored = sum(np.count_nonzero(stored_values(block)) for _, block in self._expression.chunks(genes))
+        n_stored = sum(np.count_nonzero(entries(block)) for _, block in self._expression.chunks(genes))
         is_sparse = n_stored < _DENSEST_SPARSE * shape[0] * shape[1]
         if (n_stored if is_sparse else shape[0] * shape[1]) > MOST_ENTRIES:
             raise ValueError(

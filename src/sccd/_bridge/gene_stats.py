@@ -8,7 +8,6 @@ import pandas as pd
 from anndata import AnnData
 
 from sccd._bridge.expression import Expression
-from sccd._bridge.matrix import stored_values
 from sccd._bridge.scan import Scan
 from sccd._engine.numerics.entries import Block, column_sums, entries, moment_sums, moments
 from sccd._runtime import warn
@@ -22,7 +21,7 @@ _TINY = 1e-9
 
 def describe(expression: Expression, cells: np.ndarray) -> pd.DataFrame:
     """The `STATISTICS` of the values that the user sees or, if those are centred, of the ones behind them."""
-    is_centred = (stored_values(expression.shown.sample) < 0).any()
+    is_centred = (entries(expression.shown.sample) < 0).any()
     slot = expression.slot if is_centred else expression.shown
     as_stored = replace(expression, slot=slot, shown=slot, depth=None)
     sums = Scan(as_stored, cells).total(np.arange(len(expression.names)), lambda block, _: moment_sums(block))
@@ -36,7 +35,7 @@ def log2_fold_change(
     if expression.depth is None:
         base = _resolved_base(adata, expression, log_base)
         # Only log1p leaves no negative values; a plain logarithm has no 1 to take off.
-        offset = _TINY + bool(base and (stored_values(expression.slot.sample) < 0).any())
+        offset = _TINY + bool(base and (entries(expression.slot.sample) < 0).any())
     else:
         base, offset = None, 1 / min(len(case), len(control))  # one count in the smaller group
 
@@ -54,7 +53,7 @@ def log2_fold_change(
 
 
 def _resolved_base(adata: AnnData, expression: Expression, log_base: LogBase) -> float | None:
-    too_large = np.nanmax(stored_values(expression.slot.sample), initial=0) > _LARGEST_LOG
+    too_large = np.nanmax(entries(expression.slot.sample), initial=0) > _LARGEST_LOG
     if not isinstance(log_base, str):
         if log_base is not None and too_large:
             raise ValueError(f"{expression.slot.label} is too large to be logarithms. Pass log_base=None.")

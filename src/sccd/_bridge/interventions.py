@@ -24,7 +24,7 @@ def add_interventions(
     labels = labels[variables.rows]
     if control and (unassigned := labels == "").any():
         inform(f"left out {unassigned.sum()} cells without a label in {column!r}")
-        require_size(np.count_nonzero(~unassigned), 0)
+        require_size((~unassigned).sum(), 0)
         variables, labels = variables.take_rows(np.flatnonzero(~unassigned)), labels[~unassigned]
 
     perturbed = labels != control

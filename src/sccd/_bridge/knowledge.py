@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from sccd._bridge.files.networks import read_edges
 from sccd._engine.graph.constraints import Constraints
 from sccd._runtime import inform, listing, warn
 
-Pairs = Iterable[tuple[str, str]] | pd.DataFrame | PathLike
+Pairs: TypeAlias = Iterable[tuple[str, str]] | pd.DataFrame | PathLike
 
 
 @dataclass(init=False)

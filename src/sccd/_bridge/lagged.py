@@ -89,7 +89,7 @@ class LaggedAnalysis(Analysis):
         if empty is None or not empty.any():
             return variables
         inform(f"left out {empty.sum()} cells without counts")
-        require_size(np.count_nonzero(~empty), 1)
+        require_size((~empty).sum(), 1)
         return variables.take_rows(np.flatnonzero(~empty))
 
     def fit(self, initial: np.ndarray | None = None, *, quiet: bool = True) -> Graph:

@@ -10,9 +10,8 @@ import numpy as np
 from anndata import AnnData
 from scipy import sparse
 
+from sccd._engine.numerics.entries import Block
 from sccd._runtime import listing, progress
-
-Block = np.ndarray | sparse.csr_array
 
 _ENTRIES_PER_CHUNK = 2**23
 
@@ -68,21 +67,8 @@ def read_block(matrix: Any, rows: np.ndarray | None = None, columns: np.ndarray 
     return values
 
 
-def read_sparse(
-    matrix: Any, rows: np.ndarray | None = None, columns: np.ndarray | None = None
-) -> sparse.csr_array:
-    """A new float32 CSR array."""
-    blocks = [sparse.csr_array(block, dtype=np.float32) for _, block in row_chunks(matrix, rows, columns)]
-    return sparse.vstack(blocks, format="csr")
-
-
 def dense(block: Block) -> np.ndarray:
     return block if isinstance(block, np.ndarray) else block.toarray()
-
-
-def stored_values(block: Block) -> np.ndarray:
-    """The entries of a block, without the zeros that a sparse one leaves out."""
-    return block if isinstance(block, np.ndarray) else block.data
 
 
 def _format(matrix: Any) -> str | None:

@@ -104,7 +104,7 @@ class Variables:
         """Numbers that stay close only while the data stay the same."""
         table = self.table
         checksum = zlib.crc32(
-            table.targets.astype(np.int64), zlib.crc32(np.ascontiguousarray(table.values.T))
+            table.targets.astype(np.int64).data, zlib.crc32(np.ascontiguousarray(table.values.T).data)
         )
         # Depths and fitted covariates can differ by rounding, and the latter in sign, so they are not hashed.
         pattern = 1 + np.cos(np.arange(table.n_rows))

@@ -72,7 +72,7 @@ class VelocitySource:
         return Table(
             values,
             levels=np.zeros(2 * len(genes), np.int64),
-            depths=np.column_stack([self.levels.depth, self.changes.depth]) if counted else covariates[:, :0],
+            depths=np.array([self.levels.depth, self.changes.depth]).T if counted else covariates[:, :0],
             depth_of=np.repeat([0, 1] if counted else [NONE, NONE], len(genes)),
             covariates=covariates,
             targets=np.full(len(values), NONE),

@@ -33,7 +33,7 @@ def _correlation(values: np.ndarray, columns: np.ndarray, spans: np.ndarray) -> 
 
 def _copies(correlation: np.ndarray) -> dict[int, np.ndarray]:
     same = np.tril(np.abs(correlation) > 1 - _EXPLAINED, -1)
-    return {column: np.flatnonzero(same[column])[:1] for column in np.flatnonzero(same.any(axis=1))}
+    return {int(column): np.flatnonzero(same[column])[:1] for column in np.flatnonzero(same.any(axis=1))}
 
 
 def _combinations(correlation: np.ndarray) -> dict[int, np.ndarray]:
@@ -41,7 +41,7 @@ def _combinations(correlation: np.ndarray) -> dict[int, np.ndarray]:
     factor = lapack.dpotrf(correlation + _EXPLAINED / 100 * np.eye(len(correlation)), lower=True)[0]
     is_redundant = np.diag(factor) ** 2 < _EXPLAINED
     found = {}
-    for column in np.flatnonzero(is_redundant):
+    for column in np.flatnonzero(is_redundant).tolist():
         weights = solve_triangular(factor[:column, :column], factor[column, :column], trans="T", lower=True)
         found[column] = np.flatnonzero((np.abs(weights) > _NOTABLE_COEFFICIENT) & ~is_redundant[:column])
     return found

@@ -14,10 +14,10 @@ def edge_weights(table: Table, adjacent: np.ndarray) -> np.ndarray:
     """
     values = adjusted_values(table)
     weights = np.zeros(adjacent.shape)
-    blocks = {}
+    blocks: dict[int, np.ndarray] = {}
     if (table.levels > 2).any():
         nuisance = nuisance_basis(table.depths, table.covariates)
-        for variable in np.flatnonzero(table.levels > 2):
+        for variable in np.flatnonzero(table.levels > 2).tolist():
             indicators = table.values[:, [variable]] == np.arange(table.levels[variable])
             blocks[variable] = orthonormal(remove_basis(unit_columns(indicators.astype(float)), nuisance))
     for a, b in np.argwhere(np.triu(adjacent | adjacent.T)).tolist():

@@ -1,5 +1,7 @@
 """UMI counts from a known network."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -15,7 +17,11 @@ from sccd.datasets._planted import (
     true_network,
 )
 
-_CURVES = {"tanh": np.tanh, "abs": np.abs, "cos": lambda activity: np.cos(1.5 * activity)}
+_CURVES: dict[str, Callable] = {
+    "tanh": np.tanh,
+    "abs": np.abs,
+    "cos": lambda activity: np.cos(1.5 * activity),
+}
 _OWN_NOISE = 0.8
 _LOG_FOLD_PER_SD = 0.7
 
@@ -92,7 +98,8 @@ def simulate_counts(
     rng = np.random.default_rng(rng)
     names = numbered("gene", n_genes).append(numbered("other", n_background))
     activity, edges = _activities(random_dag(n_genes, degree, rng, graph), n_cells, nonlinear, rng)
-    means = np.exp(rng.uniform(*np.log(np.broadcast_to(mean_counts, 2)), len(names)))
+    lowest, highest = np.log(np.broadcast_to(mean_counts, 2))
+    means = np.exp(rng.uniform(lowest, highest, len(names)))
     depth = rng.lognormal(0, depth_sd, n_cells)
     donor = rng.permutation(n_cells) % n_donors
     donor_shift = rng.normal(0, donor_effect, (len(names), n_donors))

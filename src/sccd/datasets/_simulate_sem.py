@@ -1,5 +1,6 @@
 """Continuous values from a structural equation model."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -17,7 +18,7 @@ from sccd.datasets._planted import (
     true_network,
 )
 
-_CURVES = {
+_CURVES: dict[str, Callable] = {
     "square": np.square,
     "sqrt_abs": lambda x: np.sqrt(np.abs(x)),
     "sin_squared": lambda x: np.sin(x) ** 2,

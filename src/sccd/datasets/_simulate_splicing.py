@@ -106,7 +106,8 @@ def simulate_splicing(
     )
     means = mean_counts * rng.lognormal(-0.125, 0.5, (len(names), 1))
     time, depth = rng.uniform(0, 1, n_cells), rng.lognormal(-(depth_sd**2) / 2, depth_sd, n_cells)
-    spliced, unspliced = [], []
+    spliced: list[np.ndarray] = []
+    unspliced: list[np.ndarray] = []
     for cells in np.array_split(np.arange(n_cells), -(-n_cells * len(names) // _ENTRIES_PER_BLOCK)):
         mature, nascent = kinetics.levels(time[cells], rng)
         nascent *= kinetics.decay / _SPLICING_RATE

@@ -1,5 +1,6 @@
 """A bulk cohort from its expression and clinical tables."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -83,9 +84,11 @@ def read_cohort(
     else:
         adata = _with_clinical(table, clinical, genes_in, sample_column, duplicate_genes, decimal)
     if time is not None:
-        adata.obs[name] = parse_times(adata.obs[name := _column(adata.obs, time, "time")])
+        time = _column(adata.obs, time, "time")
+        adata.obs[time] = parse_times(adata.obs[time])
     if event is not None:
-        adata.obs[name] = parse_events(adata.obs[name := _column(adata.obs, event, "event")], event_coding)
+        event = _column(adata.obs, event, "event")
+        adata.obs[event] = parse_events(adata.obs[event], event_coding)
     inform(f"read {adata.n_obs} samples, {adata.n_vars} genes and {adata.obs.shape[1]} clinical columns")
     return adata
 
@@ -150,7 +153,8 @@ def _best_match(
         candidates = {(name := _column(records, sample_column, "sample_column")): candidates[name]}
     elif not isinstance(records.index, pd.RangeIndex):
         candidates[None] = names_of(records.index)
-    sides = {axis: table.samples_if(axis) for axis in ([genes_in] if genes_in else ["rows", "columns"])}
+    axes: list[Axis] = [genes_in] if genes_in else ["rows", "columns"]
+    sides = {axis: table.samples_if(axis) for axis in axes}
     matches = {
         (axis, column): positions
         for axis, samples in sides.items()
@@ -160,7 +164,7 @@ def _best_match(
         and (sample_column or _identifies(samples[positions != UNMATCHED], listed))
     }
     if not matches:
-        clinical_names = next(iter(candidates.values()), [])
+        clinical_names: Iterable[str] = next(iter(candidates.values()), [])
         raise ValueError(
             f"No sample is in both tables. `expression` has the columns {listing(table.columns.index, 3)} "
             f"and the rows {listing(table.rows.index, 3)}; `clinical` has {listing(clinical_names, 3)}. "

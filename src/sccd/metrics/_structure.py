@@ -30,7 +30,7 @@ class Structure:
     @classmethod
     def of(cls, edges: pd.DataFrame, n_nodes: int) -> Self:
         """``edges`` has positions in ``source`` and ``target``."""
-        pairs, heads, circles = set(), set(), set()
+        pairs, heads, circles = (set[tuple[int, int]]() for _ in range(3))
         for source, target, edge in zip(
             *(edges[c].tolist() for c in ("source", "target", "edge")), strict=True
         ):

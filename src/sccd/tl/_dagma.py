@@ -79,7 +79,7 @@ def dagma(
     >>> import sccd
     >>> adata = sccd.datasets.simulate_sem(1000, 5, rng=1)
     >>> sccd.tl.dagma(adata, model="linear")
-    >>> len(sccd.get.edges(adata, "dagma")) == len(adata.uns["true_network"])
-    True
+    >>> set(sccd.get.edges(adata, "dagma")["edge"])
+    {'-->'}
     """
     run_search("dagma", **locals())

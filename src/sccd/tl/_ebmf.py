@@ -102,14 +102,15 @@ def ebmf(
     _require_valid(prior, init, max_factors)
     chosen = choose_genes(adata, np.ones(adata.n_vars, bool) if genes is None else genes, None)
     rows, seed = masked_cells(adata, mask_obs), resolve_seed(rng)
-    params = {"layer": layer, "counts": counts, "rng": seed}
+    params: dict[str, object] = {"layer": layer, "counts": counts, "rng": seed}
+    elbo: list[float] = []
     with use_threads(n_jobs):
         if reference is not None:
             fitted, settings = (
                 _shared_model(adata, chosen, reference, key_added),
                 read_result(reference, key_added)["params"],
             )
-            params, elbo = {**settings, **params, "projected": True}, []
+            params = {**settings, **params, "projected": True}
             scores, rows = np.empty((len(fitted.model.loadings), adata.n_obs)), rows[:0]
         else:
             require_size(len(rows), 1)

@@ -89,14 +89,9 @@ def factor_network(
     obs = [obs_column(adata, name, "obs").name for name in as_names(obs)]
     scores, start = key_of_scores(factors), f"{key_added}_mgm"
     run: dict[str, Any] = {"n_jobs": n_jobs, "rng": resolve_seed(rng)}
-    shared = {
-        "obsm": scores,
-        "obs": obs,
-        "mask_obs": mask_obs,
-        "covariates": covariates,
-        "knowledge": knowledge,
-    } | run
-    pruning = {"alpha": level, "collider_rule": "max_p", "initial": start} | shared
+    shared: dict[str, Any] = run | {"obsm": scores, "obs": obs, "mask_obs": mask_obs}
+    shared |= {"covariates": covariates, "knowledge": knowledge}
+    pruning: dict[str, Any] = shared | {"alpha": level, "collider_rule": "max_p", "initial": start}
     restore = checkpoint(adata)
     try:
         if scores in adata.obsm:

@@ -177,7 +177,7 @@ def gem_icn(
         group_of = panel.tree.set_index("name")["group"][adjusted.columns]
         nodes, edges, tables = learn_networks(adjusted, forbidden, params, seed)
         presence = edge_presence(tables["sample_edges"]) if individual else adjusted[[]]
-        varying = pair_labels(tables["edge_variation"].query("varies")) if individual else []
+        varying = list(pair_labels(tables["edge_variation"].query("varies"))) if individual else []
         subtypes, clustering, params["subtypes_from"] = find_subtypes(
             scores, presence, varying, n_clusters, seed
         )

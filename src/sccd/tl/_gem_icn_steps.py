@@ -15,6 +15,8 @@ from sccd._bridge.knowledge import Knowledge
 from sccd._bridge.network import SYMMETRIC_EDGES
 from sccd._runtime import inform, warn
 
+_STABLE = 0.5
+
 
 def read_tumours(
     adata: AnnData,
@@ -62,7 +64,7 @@ def learn_networks(
     edges, tables = edges[edges["frequency"] >= params["min_frequency"]], {}
     if params["individual"]:
         # Binned scores often miss a collider that the cohort's network shows, and with it an edge's context.
-        arrows = edges[~edges["edge"].isin(SYMMETRIC_EDGES)]
+        arrows = edges[~edges["edge"].isin(SYMMETRIC_EDGES) & (edges["direction_frequency"] > _STABLE)]
         backwards = Knowledge(forbidden=list(zip(arrows["target"], arrows["source"], strict=True)))
         tl.igfci(cohort, obsm="modules", knowledge=backwards, rng=seed)
         tables = {name: allowed(cohort.uns["igfci"][name]) for name in ("sample_edges", "edge_variation")}

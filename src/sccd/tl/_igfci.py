@@ -89,8 +89,8 @@ def igfci(
     >>> _, bulk = sccd.datasets.simulate_tumours(2, 500, n_modules=6, n_background=0)
     >>> sccd.tl.igfci(bulk, obsm="true_activity", n_bootstraps=5)
     >>> sccd.get.table(bulk, "igfci", "edge_variation").query("varies")[["source", "target", "context"]]
-          source          target        context
-    0  immune_m1   fibroblast_m2  epithelial_m0
+          source         target        context
+    0  immune_m1  fibroblast_m2  epithelial_m0
     >>> one_tumour = sccd.get.edges(bulk, "igfci", sample="tumour007")
     """
     run_search("igfci", **locals())

@@ -128,7 +128,7 @@ def _path(analysis: Analysis, grid: Sequence[float] | None) -> tuple[str, list[f
             f"`{analysis.method}` has no `alpha` to choose. `mgm` tunes its own penalty, by StEPS."
         )
     values = _GRIDS[option] if grid is None else np.ravel(grid).tolist()
-    if len(values) < 2 or not all(isinstance(value, Real) and 0 < value < np.inf for value in values):
+    if len(values) < 2 or not all(isinstance(value, Real) and 0 < float(value) < np.inf for value in values):
         raise ValueError(f"`grid` must be two or more positive values of `{option}`, not {grid!r}.")
     for value in values:
         check_settings({option: value})

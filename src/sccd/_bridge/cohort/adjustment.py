@@ -35,7 +35,8 @@ def adjusted_scores(
     if neutral.sum() >= _FEWEST_NEUTRAL_GENES:  # what shifts all genes of a sample alike
         covariates = np.column_stack([covariates, np.median(ranked.to_numpy()[:, neutral], axis=1)])
 
-    residuals, tied = without(nodes.to_numpy(), covariates), []
+    residuals = without(nodes.to_numpy(), covariates)
+    tied: list[tuple[str, str]] = []
     groups = panel.tree.set_index("name")["group"][nodes.columns]
     for group in groups[~groups.isin(shares.columns)].unique():
         # Without markers, a compartment's share is what its modules have in common.

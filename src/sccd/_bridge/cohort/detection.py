@@ -13,7 +13,8 @@ from sccd._bridge.cells import obs_column
 from sccd._bridge.counts import Slot, open_slot, raw_slot
 from sccd._bridge.expression import Expression
 from sccd._bridge.genes import gene_names, require_unique
-from sccd._bridge.matrix import layer_names, stored_values
+from sccd._bridge.matrix import layer_names
+from sccd._engine.numerics.entries import entries
 
 _FEWEST_ZEROS = 0.02
 
@@ -69,10 +70,9 @@ class Detection:
 
 
 def _has_zeros(slot: Slot) -> bool:
-    values = stored_values(slot.sample)
-    return not (values < 0).any() and np.count_nonzero(values) <= (1 - _FEWEST_ZEROS) * np.prod(
-        slot.sample.shape
-    )
+    values = entries(slot.sample)
+    share_stored = np.count_nonzero(values) / np.prod(slot.sample.shape)
+    return bool(share_stored <= 1 - _FEWEST_ZEROS and not (values < 0).any())
 
 
 def compartments(adata: AnnData, rows: np.ndarray, groupby: str | None) -> dict[str, np.ndarray]:

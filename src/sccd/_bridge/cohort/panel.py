@@ -102,9 +102,10 @@ def panel_of_trees(
     cells = _Cells.read(detection, groups, max(FITTED_CELLS // len(groups), 1000), seed)
     active = cells.active(modules, confined=grouped)
     by_gene, populations = cells.detected.tocsc(), np.hstack([active, cells.groups.to_numpy()])
-    kept = []
+    cores = modules.genes.groupby("source").head(SIGNATURE_GENES)["target"]
+    unshared, kept = modules.genes[~modules.genes["target"].isin(cores[cores.duplicated()])], []
     for own, name in zip(active.T, modules.tree["name"], strict=True):
-        genes = modules.genes[modules.genes["source"] == name]
+        genes = unshared[unshared["source"] == name]
         kept.append(genes[specific(by_gene[:, cells.genes.get_indexer(genes["target"])], own, populations)])
     own_genes = pd.concat(kept).drop_duplicates("target", keep=False)
     signatures = own_genes[own_genes["target"].isin(measured)].groupby("source").head(SIGNATURE_GENES)

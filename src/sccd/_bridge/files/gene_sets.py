@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from sccd._bridge.files.rows import PathLike, read_rows
 from sccd._bridge.files.tables import plain_name, read_table
 from sccd._runtime import listing
 
-GeneSets = Mapping[str, Iterable[str]] | pd.DataFrame | PathLike
+GeneSets: TypeAlias = Mapping[str, Iterable[str]] | pd.DataFrame | PathLike
 _SET_COLUMN = re.compile(r"source|gsname|(geneset|set|term|pathway|module|signature|celltype)s?(name)?")
 
 

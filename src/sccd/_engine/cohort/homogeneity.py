@@ -27,13 +27,15 @@ class Homogeneity:
         self._splines = [spline_basis(column, n_terms) for column in self._scores.T]
         self._codes = codes
 
-    def of_edge(self, a: int, b: int, context: int, neighbours: list[set[int]]) -> tuple[float, float]:
-        """The statistic and p-value that the slope varies with the context, whichever end is the response.
+    def of_edge(
+        self, directions: list[tuple[int, int]], context: int, neighbours: list[set[int]]
+    ) -> tuple[float, float]:
+        """The statistic and p-value that the slope varies with the context, in each possible direction.
 
-        If only one end's regression varies, the other is a homogeneous account of the edge.
+        If only one direction's regression varies, the other is a homogeneous account of the edge.
         """
-        both = (self._of_slope(x, y, context, neighbours[y]) for x, y in ((a, b), (b, a)))
-        return max(both, key=lambda result: result[1])
+        results = (self._of_slope(x, y, context, neighbours[y]) for x, y in directions)
+        return max(results, key=lambda result: result[1])
 
     def _of_slope(self, x: int, y: int, context: int, given: Collection[int]) -> tuple[float, float]:
         """Wald's test for a slope of y on x in each level, with a sandwich estimate for uneven noise."""

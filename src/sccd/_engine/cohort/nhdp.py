@@ -129,7 +129,8 @@ def _starting_tree(detected: sparse.csr_array, branching: Sequence[int]) -> Topi
     """Cluster the cells level by level. A node starts with what its cells express beyond its parent's."""
     n_cells, n_genes = detected.shape
     embedding = embed_cells(detected)
-    parents, centres, shares = [], [], []
+    parents: list[int] = []
+    centres, shares = [], []
     level = [(-1, np.arange(n_cells), np.zeros(n_genes))]
     for n_children in branching:
         above, level = level, []

@@ -61,7 +61,7 @@ def _log_likelihood(mixture: np.ndarray, weight: float, emitted: np.ndarray) -> 
         exponent, product = 0, 1.0
         for token in range(len(old)):
             bits = np.float64(old[token] + weight * new[token]).view(np.int64)
-            exponent += (bits >> 52) - 1023
+            exponent += int(bits >> 52) - 1023
             product *= np.int64(bits & _MANTISSA | _ONE).view(np.float64)
         total += exponent * math.log(2) + math.log(product)
     return total

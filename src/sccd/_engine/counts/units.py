@@ -4,11 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
+from sccd._engine.numerics.entries import Block, entries
 from sccd._runtime import kernel
-
-Block = np.ndarray | sparse.csr_array
 
 _LARGEST_LOG = 40
 _LARGEST_SMALLEST_COUNT = 40
@@ -45,7 +43,7 @@ def is_whole(values: np.ndarray) -> bool:
 
 def looks_counted(sample: Block) -> bool:
     """Whether these rows are whole numbers that vary as counts do, unlike indicators, ratings and codes."""
-    values = sample if isinstance(sample, np.ndarray) else sample.data
+    values = entries(sample)
     if not is_whole(values) or not (values > 1).any():
         return False
     sample = sample.astype(float)
@@ -57,7 +55,7 @@ def looks_counted(sample: Block) -> bool:
 
 def find_scaling(sample: Block) -> Scaling | None:
     """How these rows invert to counts, if they do."""
-    values = sample if isinstance(sample, np.ndarray) else sample.data
+    values = entries(sample)
     if (values < 0).any():
         return None
     for scaling in SCALINGS:
@@ -91,9 +89,9 @@ def _find_units(
     """Per row, the largest unit that divides its small entries, and their number; -1 if there is none."""
     ratios = np.empty(_ENTRIES_CHECKED)
     for row in range(len(units)):
-        entries = values[offsets[row] : offsets[row + 1]]
+        own = values[offsets[row] : offsets[row + 1]]
         lowest = np.inf
-        for value in entries:
+        for value in own:
             lowest = min(lowest, value if value > 0 else np.inf)
         if lowest == np.inf or lowest * log_scale > _LARGEST_LOG:
             units[row], n_checked[row] = np.nan, 0
@@ -102,7 +100,7 @@ def _find_units(
         ceiling = smallest * (_LARGEST_RATIO + 0.5)
         ceiling = math.log1p(ceiling) / log_scale if log_scale else ceiling
         n_ratios, n_ties = 0, 0
-        for value in entries:
+        for value in own:
             n_ties += value == lowest
             if lowest < value < ceiling and n_ratios < _ENTRIES_CHECKED:
                 ratios[n_ratios] = (math.expm1(value * log_scale) if log_scale else value) / smallest

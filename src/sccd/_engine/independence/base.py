@@ -1,14 +1,14 @@
 """The interface between searches and tests: a batch of questions in, p-values out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from sccd._engine.table import NONE
 
 
-def as_questions(triples: Iterable[tuple[int, int, Sequence[int]]]) -> np.ndarray:
+def as_questions(triples: Iterable[tuple[int, int, Iterable[int]]]) -> np.ndarray:
     """Pack (x, y, S) triples into a batch."""
     rows = [(x, y, *sorted(given)) for x, y, given in triples]
     width = max(map(len, rows), default=2)

@@ -25,7 +25,9 @@ class Store:
         self.capacity = min(max(_BYTES // entry, _FEWEST_ENTRIES), _MOST_ENTRIES)
         self.block = max(_BYTES_IN_CACHE // entry, 1)
         """How many entries to work on at once, so that they stay in the processor's cache."""
-        self.arrays = tuple(np.empty((self.capacity, *shape), dtype) for dtype, shape in layout)
+        self.arrays: tuple[np.ndarray, ...] = tuple(
+            np.empty((self.capacity, *shape), dtype) for dtype, shape in layout
+        )
         self._slots: dict[bytes, int] = {}
 
     def slots(self, keys: np.ndarray, derive: Callable[[np.ndarray, Arrays], None]) -> np.ndarray:

@@ -36,10 +36,10 @@ def regression_edges(
     adjusted: Adjusted, constraints: Constraints, *, alpha: float, fdr: float | None
 ) -> list[Edge]:
     """``constraints`` must forbid every pair that cannot be tested."""
-    n_tests = max(constraints.forbidden.size - np.count_nonzero(constraints.forbidden), 1)
+    n_tests = max(constraints.forbidden.size - int(np.count_nonzero(constraints.forbidden)), 1)
     least_gain = chdtri(1, alpha)
     if fdr is not None:
-        n_targets = max(np.count_nonzero(~constraints.forbidden.all(axis=0)), 1)
+        n_targets = max(int((~constraints.forbidden.all(axis=0)).sum()), 1)
         candidate_level = min(alpha, _CANDIDATES_PER_FDR * fdr * n_targets / n_tests)
         least_gain = max(chdtri(1, candidate_level), _LEAST_WEIGHT**2 * adjusted.n_free)
     problem = _Problem(adjusted, constraints, least_gain)

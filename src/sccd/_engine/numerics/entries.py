@@ -1,12 +1,15 @@
 """Arithmetic on the stored entries of a dense or CSR block of cells, where 0 stays 0."""
 
+from typing import TypeAlias
+
 import numpy as np
 from scipy.sparse import csr_array
 
-Block = np.ndarray | csr_array
+Block: TypeAlias = np.ndarray | csr_array
 
 
 def entries(block: Block) -> np.ndarray:
+    """Without the zeros that a sparse block leaves out."""
     return block if isinstance(block, np.ndarray) else block.data
 
 

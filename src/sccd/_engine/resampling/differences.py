@@ -41,7 +41,7 @@ class Comparison:
         )
         at_least = tail_shares(given, given[0])
         pval, pval_adj = (max(tail_shares(null, own[0]), at_least) for null in (own, self.null))
-        return own[0], pval, pval_adj
+        return own[0], float(pval), float(pval_adj)
 
     def missed_differences(self, adjacent: np.ndarray, allowed: np.ndarray, alpha: float) -> np.ndarray:
         """Pairs that no search linked, though they pass the adjusted test even given their neighbours."""

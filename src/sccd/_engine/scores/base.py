@@ -5,13 +5,16 @@ are compiled for each such class, so they call its kernel directly and never hol
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numba.extending import overload
 
 SMALLEST_GAIN = 1e-4
 """Anything less is a tie, so that rounding decides nothing."""
+
+# A Python constant would have its own copy of each kernel compiled.
+NO_NODE = cast(int, np.int64(-1))
 
 Score = tuple
 FamilyKernel = Callable[[Any, int, np.ndarray, np.ndarray, np.ndarray], float]

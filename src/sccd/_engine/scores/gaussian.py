@@ -1,8 +1,8 @@
 """The Gaussian BIC, with categorical variables as blocks of indicators and with perturbed rows left out.
 
 Indicators make it the degenerate Gaussian score (Andrews, Ramsey and Cooper 2019). A perturbed variable is
-scored only on the other rows, as in GIES (Hauser and Bühlmann 2012). Counts are scored by the covariance of the
-genes' activities, and their edges pay for the uncertainty of that correction.
+scored only on the other rows, as in GIES (Hauser and Bühlmann 2012). Counts are scored by the covariance of
+the genes' activities, and their edges pay for the uncertainty of that correction.
 """
 
 from numbers import Real
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sccd._engine.numerics.cholesky import RIDGE, information_gains
-from sccd._engine.scores.base import scores_families
+from sccd._engine.scores.base import NO_NODE, scores_families
 from sccd._engine.scores.columns import Columns, guarded_correlations, noise_inflation, without_noise
 from sccd._engine.scores.moments import Moments
 from sccd._engine.table import Table
@@ -19,7 +19,6 @@ from sccd._runtime import kernel
 from sccd._runtime.threads import stop_if_cancelled
 
 _NEGLIGIBLE_VARIANCE = 1e-10
-_NO_NODE = np.int64(-1)
 
 
 class GaussianScore(NamedTuple):
@@ -73,10 +72,10 @@ def _columns(further: np.ndarray, parents: np.ndarray, toggled: int, child: int)
     count = 0
     for slot in range(len(parents) + 2):
         if slot < len(parents) and parents[slot] == toggled:
-            toggled = _NO_NODE
+            toggled = NO_NODE
             continue
         variable = parents[slot] if slot < len(parents) else toggled if slot == len(parents) else child
-        if variable != _NO_NODE:
+        if variable != NO_NODE:
             columns[count] = variable
             count += 1
             for column in range(further[variable], further[variable + 1]):
@@ -112,7 +111,7 @@ def _gaussian_family(
     score: GaussianScore, child: int, parents: np.ndarray, candidates: np.ndarray, gains: np.ndarray
 ) -> float:
     further = score.further
-    local = _score_and_gains(score, child, _columns(further, parents, _NO_NODE, child), candidates, gains)
+    local = _score_and_gains(score, child, _columns(further, parents, NO_NODE, child), candidates, gains)
     if further[-1] > further[0]:
         for slot, other in enumerate(candidates):
             if further[other + 1] > further[other] and gains[slot] > -np.inf:

@@ -95,7 +95,7 @@ def _evidence(
 
 def _verdicts(inside: np.ndarray, overall: np.ndarray, rule: ColliderRule) -> tuple[np.ndarray, np.ndarray]:
     """1 for a collider, -1 for a non-collider, 0 for doubt; and whether any set separated the ends."""
-    separable = overall.any(axis=1)
+    separable = overall.max(axis=1) > 0
     if rule == "max_p":
         return np.where(inside.max(axis=1) < overall.max(axis=1), 1, -1) * separable, separable
     n_with, n_without = inside.sum(axis=1), (overall - inside).sum(axis=1)

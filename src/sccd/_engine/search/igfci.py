@@ -8,7 +8,7 @@ import numpy as np
 
 from sccd._engine.cohort.homogeneity import Homogeneity
 from sccd._engine.graph.constraints import Constraints
-from sccd._engine.graph.marks import Graph
+from sccd._engine.graph.marks import ARROW, Graph
 from sccd._engine.quantiles import binned, readings
 from sccd._engine.scores.bdeu import BDeu
 from sccd._engine.scores.gaussian import gaussian_score
@@ -109,9 +109,11 @@ def _test_variation(graph: CohortGraph, homogeneity: Homogeneity) -> None:
     for edge in progress("variation of edges", differs):
         a, b = graph.pairs[edge].tolist()
         contexts = sorted((neighbours[a] | neighbours[b]) - {a, b})
+        both = [(a, b), (b, a)]
+        directions = [(x, y) for x, y in both if graph.marks[y, x] != ARROW] or both
         if contexts:
             statistics, pvalues = np.transpose(
-                [homogeneity.of_edge(a, b, context, neighbours) for context in contexts]
+                [homogeneity.of_edge(directions, context, neighbours) for context in contexts]
             )
             best = np.lexsort([-statistics, pvalues])[0]
             graph.context[edge], graph.statistic[edge] = contexts[best], statistics[best]

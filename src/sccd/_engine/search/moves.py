@@ -25,12 +25,11 @@ from sccd._engine.graph.equivalence import (
     relatives,
     unlink,
 )
-from sccd._engine.scores.base import SMALLEST_GAIN, Score, score_family
+from sccd._engine.scores.base import NO_NODE, SMALLEST_GAIN, Score, score_family
 from sccd._runtime import kernel
 
 DELETE, REVERSE, INSERT = range(3)
 STALE = np.inf
-_NO_NODE = np.int64(-1)  # a Python constant would have its own copy of each kernel compiled
 # A clique of k undirected neighbours offers 2^k parent sets. The smallest are tried.
 _MAX_PARENT_SETS = 1024
 
@@ -57,16 +56,16 @@ def climb(
     Returns the gain, and whether no move is left.
     """
     total = 0.0
-    scored = (_NO_NODE, _NO_NODE)
-    other, chosen = _NO_NODE, np.empty(0, np.int64)
+    scored = (NO_NODE, NO_NODE)
+    other, chosen = NO_NODE, np.empty(0, np.int64)
     while True:
         kind, child = _most_promising(moves.gains, kinds)
-        if child == _NO_NODE:
+        if child == NO_NODE:
             return total, True
         if scored == (kind, child):  # only a gain that was just computed is sure to be valid
             total += moves.gains[kind, child]
             apply_move(graph, moves, kind, other, child, chosen)
-            scored = (_NO_NODE, _NO_NODE)
+            scored = (NO_NODE, NO_NODE)
             if budget <= 0:
                 return total, False
         else:
@@ -78,13 +77,13 @@ def climb(
 @kernel
 def _most_promising(gains: np.ndarray, kinds: np.ndarray) -> tuple[int, int]:
     for kind in kinds:
-        best, child = SMALLEST_GAIN, _NO_NODE
+        best, child = SMALLEST_GAIN, NO_NODE
         for node in range(gains.shape[1]):
             if gains[kind, node] > best:
                 best, child = gains[kind, node], node
-        if child != _NO_NODE:
+        if child != NO_NODE:
             return kind, child
-    return _NO_NODE, _NO_NODE
+    return NO_NODE, NO_NODE
 
 
 @kernel
@@ -95,7 +94,7 @@ def _best_move(
     fixed = relatives(graph, child, PARENT)
     options = _parent_options(graph, child)
     gains, loss = np.empty(len(graph.degrees)), np.empty(1)
-    best, best_other, best_chosen = SMALLEST_GAIN, _NO_NODE, fixed
+    best, best_other, best_chosen = SMALLEST_GAIN, NO_NODE, fixed
     for chosen in options:
         parents = _joined(fixed, chosen)
         candidates = _candidates(graph, moves, kind, child, parents)

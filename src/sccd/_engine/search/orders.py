@@ -4,15 +4,15 @@ Sliding a node past another changes the predecessors of just those two. Each nod
 it would gain from, so most such swaps cost one look-up, and the rest refit from the present parents.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from sccd._engine.scores.base import SMALLEST_GAIN, Score
+from sccd._engine.scores.base import NO_NODE, SMALLEST_GAIN, Score
 from sccd._engine.scores.memory import Memory, recall
 from sccd._runtime import kernel
 
-_NO_NODE = np.int64(-1)
+_KEEP, _UNDO = cast(bool, np.True_), cast(bool, np.False_)  # as for NO_NODE
 
 
 class Families(NamedTuple):
@@ -34,7 +34,7 @@ class Families(NamedTuple):
 def fit_families(score: Score, memory: Memory, families: Families, nodes: np.ndarray) -> None:
     """Let these nodes choose their parents."""
     for node in nodes:
-        _refit(score, memory, families, node, _NO_NODE, np.bool_(True))
+        _refit(score, memory, families, node, NO_NODE, _KEEP)
 
 
 @kernel
@@ -44,10 +44,10 @@ def reinsert(score: Score, memory: Memory, families: Families, nodes: np.ndarray
     for node in nodes:
         best, place = -1.0, families.places[node]
         for end in (0, len(families.order) - 1):
-            gain, found = _slide(score, memory, families, node, end, hopeless, np.bool_(False))
+            gain, found = _slide(score, memory, families, node, end, hopeless, _UNDO)
             if gain > best + SMALLEST_GAIN:
                 best, place = gain, found
-        _slide(score, memory, families, node, place, hopeless, np.bool_(True))
+        _slide(score, memory, families, node, place, hopeless, _KEEP)
     return families.scores.sum() - before
 
 
@@ -81,7 +81,7 @@ def _slide(
         order[origin], places[node], keys[node] = node, origin, own_key
         for other in range(len(order)):
             parents[node, other] = own_parents[other]
-        _refit(score, memory, families, node, _NO_NODE, np.bool_(True))
+        _refit(score, memory, families, node, NO_NODE, _KEEP)
     return best, best_place
 
 
@@ -91,16 +91,16 @@ def _refit(score: Score, memory: Memory, families: Families, child: int, toggled
     chosen = families.parents[child] if keep else families.parents[child].copy()
     key, places, place = families.keys[child], families.places, families.places[child]
     while True:
-        if toggled != _NO_NODE:
+        if toggled != NO_NODE:
             chosen[toggled] = not chosen[toggled]
             key ^= memory.tokens[0, toggled]
         local, entries = recall(score, memory, key, child, chosen)
-        best, toggled = 0.0, _NO_NODE
+        best, toggled = 0.0, NO_NODE
         for entry in entries:
             gain = entry.gain * (places[entry.node] < place)
             if gain > best:
                 best, toggled = gain, entry.node
-        if toggled == _NO_NODE:
+        if toggled == NO_NODE:
             break
     change = local - families.scores[child]
     if keep:

@@ -45,7 +45,7 @@ def orient_skeleton(
     pattern = Pattern(skeleton.adjacent, triples.doubtful)
     known = constraints.required | constraints.forbidden.T
     for arrows in (constraints.required, known & skeleton.adjacent):
-        pattern.orient(map(tuple, np.argwhere(arrows).tolist()))
+        pattern.orient((a, b) for a, b in np.argwhere(arrows).tolist())
     refuted = {(a, b, c) for a, b, c in triples.colliders if pattern.points(b, a) or pattern.points(b, c)}
     triples.doubtful |= refuted
     pattern.orient((end, b) for a, b, c in triples.colliders - refuted for end in (a, c))

@@ -81,7 +81,7 @@ def effects_of(
         if entry in own or (links[entry, node] and entry in skeleton.separations.get((node, switch), [()])[0])
     ]
     unshifted = links[:, :-1] & (shifts >= _NO_SHIFT)
-    beside = [(node, entry) for entry in entries for node in np.flatnonzero(unshifted[entry])]
+    beside = [(node, entry) for entry in entries for node in np.flatnonzero(unshifted[entry]).tolist()]
     claims += _upstream(test, skeleton, beside, rate)
 
     place = [*measured.tolist(), target]

@@ -121,7 +121,7 @@ def thin(
                 separated = _try_sets(test, skeleton, candidates, size, rank, np.minimum(n_sets, stop))
                 n_sets.reshape(-1, 2)[separated] = 0
                 rank = stop
-                n_closed = n_open - np.count_nonzero(n_sets.reshape(-1, 2).max(axis=1) > rank)
+                n_closed = n_open - int((n_sets.reshape(-1, 2).max(axis=1) > rank).sum())
                 n_open -= n_closed
                 bar.update(n_closed)
 
@@ -148,7 +148,7 @@ def _try_sets(
         np.maximum.at(skeleton.pval, (near, far), pvalues[survived])
     best_first = np.flatnonzero(~survived)[np.argsort(-pvalues[~survived], kind="stable")]
     separated, best = np.unique(pair[best_first], return_index=True)
-    found, a, b = questions[best_first[best]], *candidates.pairs[separated].T
+    found, (a, b) = questions[best_first[best]], candidates.pairs[separated].T
     skeleton.adjacent[a, b] = skeleton.adjacent[b, a] = False
     sets = zip(map(tuple, found[:, 2:].tolist()), pvalues[best_first[best]].tolist(), strict=True)
     skeleton.separations.update(zip(map(tuple, found[:, :2].tolist()), sets, strict=True))

@@ -28,7 +28,7 @@ class Choice(NamedTuple):
     @classmethod
     def positive(cls, scores: np.ndarray, count: int) -> Self:
         """The highest scores, never padded with genes that the method left out."""
-        return cls.best(scores, min(count, np.count_nonzero(scores > 0)))
+        return cls.best(scores, min(count, int((scores > 0).sum())))
 
 
 def adjust(values: np.ndarray, nuisance: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Positions of named nodes: computed, or taken from the user."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from sccd._engine.drawing.placement import follow, place
 from sccd._runtime.messages import listing
 from sccd.pl._diagram.boxes import half_sizes
 
-Layout = pd.DataFrame | Mapping[str, Sequence[float]]
+Layout: TypeAlias = pd.DataFrame | Mapping[str, Sequence[float]]
 
 MAX_NODES = 3000
 MAX_EDGES = 20_000

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
+from typing import TypeAlias
 
 import pandas as pd
 from anndata import AnnData
@@ -15,7 +16,7 @@ from sccd.get._edges import edges as read_edges
 from sccd.pl._diagram.fills import Fills, default_fills, fills_of
 from sccd.pl._diagram.layout import Layout
 
-Color = str | pd.Series | Mapping[str, object]
+Color: TypeAlias = str | pd.Series | Mapping[str, object]
 
 _MOST_UNLINKED = 40
 
