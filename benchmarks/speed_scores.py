@@ -31,7 +31,7 @@ def peer_search(method, values):
         return flopsearch.flop(values, 2.0, restarts=0) != 0
     options = {"extended_search": False} if method == "xges" else {}
     marks = getattr(andrey, method)(values, lambda_value=2.0, **options).structure.to_pcalg()
-    return (marks != 0) & (marks.T == 3)
+    return marks.T != 0
 
 
 def our_seconds(method, adata):

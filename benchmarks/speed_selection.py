@@ -11,7 +11,18 @@ from threadpoolctl import threadpool_limits
 
 import sccd
 
-METHODS = ["forward", "lasso", "elastic_net", "ridge", "bahsic", "shs", "hsic_lasso", "xgboost", "random_forest", "extra_trees"]
+METHODS = [
+    "forward",
+    "lasso",
+    "elastic_net",
+    "ridge",
+    "bahsic",
+    "shs",
+    "hsic_lasso",
+    "xgboost",
+    "random_forest",
+    "extra_trees",
+]
 
 
 def peer_seconds(values, target):

@@ -1,6 +1,7 @@
 """A search with everything that it was given, so that it can be run, stored, and run again."""
 
 from dataclasses import dataclass, fields, replace
+from itertools import chain
 from pkgutil import resolve_name
 from typing import Any, Self
 
@@ -124,7 +125,7 @@ def run_search(
     seed, kind = resolve_seed(rng), analysis_class(name)
     with use_threads(n_jobs):
         variables = kind.read(adata, source, settings, seed)
-        others = gene_names(adata, source.gene_symbols).append(adata.obs.columns)
+        others = chain(gene_names(adata, source.gene_symbols), adata.obs.columns)
         check_names(knowledge, variables.names, others)
         inform(f"running {name} on {len(variables.rows)} cells: {variables.description}")
         analysis = kind(name, variables, knowledge, settings, seed)
@@ -143,7 +144,7 @@ def _source_params(adata: AnnData, source: Source, variables: Variables) -> dict
     if source.mask_obs is not None and not isinstance(source.mask_obs, str):
         params["mask_obs"] = np.isin(np.arange(adata.n_obs), masked_cells(adata, source.mask_obs))
     return params | {
-        "genes": variables.names[variables.nodes["type"] == "gene"].to_numpy(object),
+        "genes": variables.names.to_numpy()[variables.nodes["type"].to_numpy() == "gene"],
         "obs": as_names(source.obs) or None,
         "covariates": as_names(source.covariates) or None,
         "cells": variables.rows,

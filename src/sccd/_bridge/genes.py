@@ -7,7 +7,7 @@ from os import PathLike
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from pandas.api.types import is_bool_dtype
+from pandas.api.types import is_bool_dtype, is_string_dtype
 
 from sccd._bridge.cells import Names, as_mask, as_names
 from sccd._runtime import inform, listing
@@ -19,7 +19,7 @@ MOST_UNSELECTED_GENES = 200
 def gene_names(adata: AnnData, gene_symbols: str | None = None) -> pd.Index:
     """Each gene's name: its symbol if it has one, else its index entry."""
     if gene_symbols is None:
-        return adata.var_names.astype(str)
+        return adata.var_names if is_string_dtype(adata.var_names) else adata.var_names.astype(str)
     if gene_symbols not in adata.var:
         raise KeyError(
             f"`gene_symbols` names {gene_symbols!r}, but `var` has {listing(adata.var.columns, 20)}."
@@ -37,15 +37,21 @@ def find_genes(
     partial: bool = False,
 ) -> np.ndarray:
     """The positions of named genes, in the order given. With ``partial``, some may be missing."""
-    wanted, known = pd.Index(as_names(names), dtype=str), gene_names(adata, gene_symbols)
-    missing = wanted[~wanted.isin(known)]
+    wanted, known = as_names(names), gene_names(adata, gene_symbols)
+    positions = positions_among(known, wanted)
+    missing = [name for name, position in zip(wanted, positions, strict=True) if position < 0]
     if len(missing) and (not partial or len(missing) == len(wanted)):
         raise KeyError(mismatch(adata, missing, len(wanted), known, option))
     if len(missing):
         inform(f"found {len(wanted) - len(missing)} of the {len(wanted)} names in `{option}`")
-    positions = known.get_indexer_non_unique(wanted[wanted.isin(known)])[0]
-    require_unique(known, positions)
-    return positions
+    require_unique(known, positions[positions >= 0])
+    return positions[positions >= 0]
+
+
+def positions_among(known: pd.Index | pd.Series, names: Iterable[str]) -> np.ndarray:
+    """Where each name first stands, or -1. For a few names, a dict is several times faster than pandas."""
+    position = dict(zip(known.tolist()[::-1], range(len(known) - 1, -1, -1), strict=True))
+    return np.array([position.get(name, -1) for name in np.asarray(names, object)], np.int64)
 
 
 def choose_genes(adata: AnnData, genes: Names | np.ndarray | None, gene_symbols: str | None) -> np.ndarray:
@@ -61,6 +67,7 @@ def choose_genes(adata: AnnData, genes: Names | np.ndarray | None, gene_symbols:
     if isinstance(genes, str) and genes in adata.var:
         genes = as_mask(adata.var[genes], adata.var_names, f"var[{genes!r}]")
     genes = as_names(genes) if isinstance(genes, str | PathLike) else genes
+    genes = np.asarray(genes) if isinstance(genes, pd.Index) else genes
     genes = genes if isinstance(genes, pd.Series | np.ndarray) else np.array(list(genes))
     if not is_bool_dtype(genes):
         return find_genes(adata, genes, gene_symbols=gene_symbols)
@@ -70,9 +77,9 @@ def choose_genes(adata: AnnData, genes: Names | np.ndarray | None, gene_symbols:
 
 
 def require_unique(names: pd.Index, positions: np.ndarray) -> None:
-    if not names.is_unique and len(
-        shared := names[positions][names.duplicated(keep=False)[positions]].unique()
-    ):
+    if names.is_unique:
+        return
+    if len(shared := names[positions][names.duplicated(keep=False)[positions]].unique()):
         raise ValueError(
             f"Several genes share the names {listing(shared)}. Run `adata.var_names_make_unique()`, or make "
             "the `gene_symbols` column unique."

@@ -98,12 +98,12 @@ def _require_consistent(knowledge: Knowledge) -> None:
 
 def constraints_of(knowledge: Knowledge | None, nodes: pd.DataFrame) -> Constraints:
     """The knowledge about these nodes, by position. Nothing can cause an intervention."""
-    names = pd.Index(nodes["name"])
-    constraints = Constraints.none(len(names))
+    constraints = Constraints.none(len(nodes))
     forbidden = constraints.forbidden
-    forbidden[:, nodes["type"] == "intervention"] = True
+    forbidden[:, nodes["type"].to_numpy() == "intervention"] = True
     if knowledge is None:
         return constraints
+    names = pd.Index(nodes["name"])
     for matrix, pairs in ((forbidden, knowledge.forbidden), (constraints.required, knowledge.required)):
         ends = names.get_indexer(np.array(pairs, object).ravel()).reshape(-1, 2)
         matrix[tuple(ends[(ends >= 0).all(axis=1)].T)] = True
@@ -121,7 +121,7 @@ def constraints_of(knowledge: Knowledge | None, nodes: pd.DataFrame) -> Constrai
     return constraints
 
 
-def check_names(knowledge: Knowledge | None, nodes: pd.Index, others: pd.Index) -> None:
+def check_names(knowledge: Knowledge | None, nodes: pd.Index, others: Iterable[str]) -> None:
     """Refuse knowledge that would silently have no effect. ``others`` are the data's further names."""
     if knowledge is None:
         return
@@ -132,9 +132,10 @@ def check_names(knowledge: Knowledge | None, nodes: pd.Index, others: pd.Index) 
     )
     if absent := {name for pair in knowledge.required for name in pair} - set(nodes):
         raise ValueError(f"A required edge names {listing(sorted(absent))}, which is not a node. {example}")
+    known = {*nodes, *others}
     for option, groups in (("forbidden", knowledge.forbidden), ("tiers", knowledge.tiers)):
         named = {name for group in groups for name in group}
-        if unknown := sorted(named - set(nodes) - set(others)):
+        if unknown := sorted(named - known):
             message = f"`{option}` names {listing(unknown)}, which the data do not have. {example}"
             if len(unknown) == len(named):
                 raise ValueError(message)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from sccd._bridge.genes import gene_names
+from sccd._bridge.genes import gene_names, positions_among
 from sccd._bridge.store import read_result, write_result
 from sccd._engine.graph.marks import ARROW, CIRCLE, FOUND, ORIGINS, REQUIRED, TAIL, Graph, Separations
 from sccd._engine.table import NONE
@@ -38,8 +39,8 @@ class Network:
 
     def ends(self) -> tuple[np.ndarray, np.ndarray]:
         """The positions of each edge's source and target among the nodes."""
-        names = pd.Index(self.nodes["name"])
-        return names.get_indexer(self.edges["source"]), names.get_indexer(self.edges["target"])
+        names = self.nodes["name"]
+        return positions_among(names, self.edges["source"]), positions_among(names, self.edges["target"])
 
     def marks(self) -> np.ndarray:
         """The end marks. Reciprocal arrows have an arrowhead at both ends."""
@@ -81,13 +82,16 @@ def edge_table(
 
 def separation_table(separations: Separations, names: pd.Index) -> pd.DataFrame:
     """One row a pair, with its set in ``given_1``, ``given_2``, …; categorical, as there can be many."""
-    width = max((len(given) for given, _ in separations.values()), default=0)
-    padding = (NONE,) * width
-    rows = [pair + (given + padding)[:width] for pair, (given, _) in separations.items()]
-    codes, nodes = np.array(rows, np.int32).reshape(-1, width + 2).T, pd.CategoricalDtype(names)
+    sets = [given for given, _ in separations.values()]
+    sizes = np.fromiter(map(len, sets), np.int32)
+    width = sizes.max(initial=0)
+    members = np.full((len(sets), width), NONE, np.int32)
+    members[np.arange(width) < sizes[:, None]] = np.fromiter(chain.from_iterable(sets), np.int32)
+    codes = [*np.fromiter(chain.from_iterable(separations), np.int32).reshape(-1, 2).T, *members.T]
+    nodes = pd.CategoricalDtype(names.astype(str))
     labels = ["source", "target", *(f"given_{place + 1}" for place in range(width))]
     columns = {
-        label: pd.Categorical.from_codes(column, dtype=nodes)
+        label: pd.Categorical.from_codes(column, dtype=nodes, validate=False)
         for label, column in zip(labels, codes, strict=True)
     }
     return pd.DataFrame({**columns, "pval": np.array([pvalue for _, pvalue in separations.values()], float)})
@@ -111,9 +115,8 @@ def read_network(adata: AnnData, key: str) -> Network:
     network = Network(result.pop("kind"), result.pop("nodes").copy(), result.pop("edges").copy(), result)
     symbols = result["params"].get("gene_symbols")
     is_gene = network.nodes["type"] == "gene"
-    dropped = is_gene & ~network.nodes["name"].isin(
-        gene_names(adata, symbols if symbols in adata.var else None)
-    )
+    genes = gene_names(adata, symbols if symbols in adata.var else None)
+    dropped = is_gene & (positions_among(genes, network.nodes["name"]) == NONE)
     # If no gene is left, they were renamed rather than dropped.
     if not dropped.any() or dropped.equals(is_gene):
         return network
@@ -124,16 +127,14 @@ def read_network(adata: AnnData, key: str) -> Network:
 
 
 def _gene_weights(adata: AnnData, network: Network, gene_symbols: str | None) -> sparse.csr_matrix | None:
-    is_gene = (network.nodes["type"] == "gene").to_numpy()
+    is_gene = network.nodes["type"].to_numpy() == "gene"
     if not is_gene.any():
         return None
-    names = gene_names(adata, gene_symbols)
-    first = np.flatnonzero(~names.duplicated())
-    found = names[first].get_indexer(network.nodes["name"])
-    position = np.where(is_gene & (found >= 0), first[found], NONE)
+    found = positions_among(gene_names(adata, gene_symbols), network.nodes["name"])
+    position = np.where(is_gene, found, NONE)
     sources, targets = (position[ends] for ends in network.ends())
     one_way = (sources != NONE) & (targets != NONE)
-    both_ways = one_way & network.edges["edge"].isin(SYMMETRIC_EDGES).to_numpy()
+    both_ways = one_way & np.isin(network.edges["edge"].to_numpy(), SYMMETRIC_EDGES)
     weights = network.edges["weight"].to_numpy(float)
     entries = (np.r_[sources[one_way], targets[both_ways]], np.r_[targets[one_way], sources[both_ways]])
     return sparse.csr_matrix((np.r_[weights[one_way], weights[both_ways]], entries), (adata.n_vars,) * 2)

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -68,9 +69,9 @@ class Variables:
     """Positions in the AnnData."""
     description: str
 
-    @property
+    @cached_property
     def names(self) -> pd.Index:
-        return pd.Index(self.nodes["name"].to_numpy())
+        return pd.Index(self.nodes["name"].to_numpy(), object)
 
     def take_rows(self, rows: np.ndarray) -> Self:
         return replace(self, table=self.table.take_rows(rows), rows=self.rows[rows])
@@ -159,8 +160,8 @@ def require_size(n_rows: int, n_nodes: int) -> None:
 def _read_genes(adata: AnnData, source: Source, rows: np.ndarray) -> Variables:
     without_genes = source.genes is None and (source.obsm is not None or not adata.n_vars)
     genes = choose_genes(adata, [] if without_genes else source.genes, source.gene_symbols)
-    names = gene_names(adata, source.gene_symbols)[genes]
-    genes, names = genes[names.argsort()], names.sort_values()
+    names = gene_names(adata, source.gene_symbols)[genes].to_numpy()
+    genes, names = genes[names.argsort()], np.sort(names)
     require_size(len(rows), len(genes))
     covariates = covariate_matrix(adata, source.covariates, rows)
     if not len(genes):

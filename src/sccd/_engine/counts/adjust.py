@@ -7,7 +7,8 @@ from sccd._engine.table import Table
 
 _EXPLAINED = 1e-7
 _SMALLEST_VARIANCE_SHARE = 0.25
-_ENTRIES_PER_BLOCK = 2**22
+_ENTRIES_PER_BLOCK = 2**15  # what stays in the cache over several passes
+_FEWEST_COLUMNS = 8
 
 
 def adjusted_values(table: Table) -> np.ndarray:
@@ -30,7 +31,7 @@ def adjusted_correlation(table: Table) -> tuple[np.ndarray, int]:
 def _adjusted(table: Table, nuisance: np.ndarray) -> np.ndarray:
     adjusted = np.empty_like(table.values)
     trends = [spline_basis(np.log(depth), 2) for depth in table.depths.T]
-    step = max(_ENTRIES_PER_BLOCK // table.n_rows, 1)
+    step = max(_ENTRIES_PER_BLOCK // table.n_rows, _FEWEST_COLUMNS)
     for start in range(0, table.n_variables, step):
         block = slice(start, start + step)
         values, depth_of = table.values[:, block], table.depth_of[block]

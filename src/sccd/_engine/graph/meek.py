@@ -22,7 +22,7 @@ class Pattern:
     def __init__(self, adjacent: np.ndarray, doubtful: Collection[Triple] = ()) -> None:
         self._allowed = adjacent.copy()
         self._doubtful = doubtful
-        self._adjacent = [set(np.flatnonzero(row).tolist()) for row in adjacent]
+        self._adjacent = [set(row.nonzero()[0].tolist()) for row in adjacent]
         self._open = [set(neighbours) for neighbours in self._adjacent]
         self._parents: list[set[int]] = [set() for _ in adjacent]
         self._arrows: list[Arrow] = []

@@ -26,6 +26,10 @@ class IndependenceTest(ABC):
     def pvalues(self, questions: np.ndarray) -> np.ndarray:
         """One p-value per row (x, y, s₁, s₂, …) of an int64 array; S ascends, and is padded with `NONE`."""
 
+    def separates(self, questions: np.ndarray, alpha: float) -> np.ndarray:
+        """Which p-values are not under ``alpha``. A test may know that for less."""
+        return ~(self.pvalues(questions) < alpha)
+
     def screening_pvalues(self, questions: np.ndarray) -> np.ndarray:
         """Marginal p-values that can be small enough to pass a correction for thousands of pairs."""
         return self.pvalues(questions)

@@ -1,6 +1,7 @@
 """Put any number of questions to a test, so that the wait is visible and can be interrupted."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -14,15 +15,26 @@ _LONGEST_HOURS = 4
 
 def ask(test: IndependenceTest, questions: np.ndarray, *, screening: bool = False) -> np.ndarray:
     """The test's p-values. An undefined one is no evidence of dependence, and becomes 1."""
-    answer: Callable[[np.ndarray], np.ndarray] = test.screening_pvalues if screening else test.pvalues
+    pvalues = _in_batches(test, questions, test.screening_pvalues if screening else test.pvalues)
+    pvalues[np.isnan(pvalues)] = 1
+    return pvalues
+
+
+def decide(test: IndependenceTest, questions: np.ndarray, alpha: float) -> np.ndarray:
+    """1 where the test finds independence, else 0."""
+    return _in_batches(test, questions, partial(test.separates, alpha=alpha))
+
+
+def _in_batches(
+    test: IndependenceTest, questions: np.ndarray, answer: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
     size = max(int(_SECONDS_PER_BATCH / test.seconds_per_question), 1) * thread_count()
-    pvalues = np.empty(len(questions))
+    answers = np.empty(len(questions))
     starts = range(0, len(questions), size)
     for start in progress("testing", starts) if len(starts) > 4 else starts:
         stop_if_cancelled()
-        pvalues[start : start + size] = answer(questions[start : start + size])
-    pvalues[np.isnan(pvalues)] = 1
-    return pvalues
+        answers[start : start + size] = answer(questions[start : start + size])
+    return answers
 
 
 def require_feasible(test: IndependenceTest, n_questions: float, remedy: str) -> None:

@@ -18,11 +18,12 @@ def orthonormal(columns: np.ndarray) -> np.ndarray:
 def unit_columns(values: np.ndarray) -> np.ndarray:
     """Centre each column and scale it to norm 1. A constant column becomes 0."""
     # Shifting by an entry makes a constant column exactly 0, and the first scaling keeps squares finite.
-    values = values - values[0]
-    largest = np.abs(values).max(axis=0)
-    values = values / np.where(largest > 0, largest, 1)
+    values = np.subtract(values, values[0], dtype=np.result_type(values, 1.0))
+    largest = np.maximum(values.max(axis=0), -values.min(axis=0))
+    values /= np.where(largest > 0, largest, 1)
     values -= values.mean(axis=0)
-    return values / np.where(largest > 0, np.linalg.norm(values, axis=0), 1)
+    values *= np.where(largest > 0, np.vecdot(values, values, axis=0), 1) ** -0.5
+    return values
 
 
 def spline_basis(column: np.ndarray, n_terms: int) -> np.ndarray:

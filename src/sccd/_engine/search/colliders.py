@@ -6,15 +6,13 @@ from typing import Literal
 import numpy as np
 
 from sccd._engine.independence.base import IndependenceTest
-from sccd._engine.independence.batches import ask, require_feasible
+from sccd._engine.independence.batches import ask, decide, require_feasible
 from sccd._engine.search.conditioning import Candidates, list_candidates
-from sccd._engine.search.skeleton import Skeleton
-from sccd._runtime import progress
+from sccd._engine.search.skeleton import QUESTIONS_PER_WAVE, Skeleton
+from sccd._runtime import kernel, progress
 
 ColliderRule = Literal["majority", "max_p", "conservative"]
 Triple = tuple[int, int, int]
-
-_QUESTIONS_PER_WAVE = 2**18
 
 
 @dataclass
@@ -53,7 +51,9 @@ def classify_triples(
             a, middle, c = triples[index].tolist()
             if (a, c) in skeleton.separations:
                 verdict[index] = -1 if middle in skeleton.separations[a, c][0] else 1
-    return Triples(*(set(map(tuple, triples[chosen].tolist())) for chosen in (verdict > 0, verdict == 0)))
+    return Triples(
+        *(set(zip(*triples[chosen].T.tolist(), strict=True)) for chosen in (verdict > 0, verdict == 0))
+    )
 
 
 def unshielded(adjacent: np.ndarray) -> np.ndarray:
@@ -71,26 +71,43 @@ def _evidence(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Per end, the number of separating sets (or their best p-value): with each member, and in all."""
     with_member, overall = np.zeros(candidates.members.shape), np.zeros(len(candidates.members))
-    gather = np.maximum if rule == "max_p" else np.add
     n_sets = [candidates.n_sets(size) for size in range(min(skeleton.max_cond, candidates.counts.max()) + 1)]
     n_questions = sum(counts.sum(dtype=float) for counts in n_sets)
     require_feasible(test, n_questions, "Lower `max_cond`, or keep the `fdr` screen on.")
     with progress("colliders", total=int(n_questions)) as bar:
         for size, counts in enumerate(n_sets):
             before = np.cumsum(counts) - counts
-            for wave in range(0, counts.sum(), _QUESTIONS_PER_WAVE):
+            for wave in range(0, counts.sum(), QUESTIONS_PER_WAVE):
                 first, stop = (
-                    np.clip(edge - before, 0, counts) for edge in (wave, wave + _QUESTIONS_PER_WAVE)
+                    np.clip(edge - before, 0, counts) for edge in (wave, wave + QUESTIONS_PER_WAVE)
                 )
-                ends, positions = candidates.positions(size, first, stop)
-                pvalues = ask(test, candidates.questions(ends, positions))
-                found = pvalues >= skeleton.alpha
-                weights = pvalues[found] if rule == "max_p" else np.ones(found.sum())
-                gather.at(overall, ends[found], weights)
-                for place in positions[found].T:
-                    gather.at(with_member, (ends[found], place), weights)
-                bar.update(len(pvalues))
+                ends, positions, questions = candidates.wave(size, first, stop, repeats=True)
+                if rule == "max_p":
+                    weights = ask(test, questions)
+                    weights *= weights >= skeleton.alpha
+                else:
+                    weights = decide(test, questions, skeleton.alpha)
+                _gather(ends, positions, weights, rule == "max_p", with_member, overall)
+                bar.update(len(weights))
     return with_member, overall
+
+
+@kernel
+def _gather(
+    ends: np.ndarray,
+    positions: np.ndarray,
+    weights: np.ndarray,
+    largest: bool,
+    with_member: np.ndarray,
+    overall: np.ndarray,
+) -> None:
+    """Sum the weights of sets, or keep the ``largest``."""
+    for index, end in enumerate(ends):
+        weight = weights[index]
+        overall[end] = max(overall[end], weight) if largest else overall[end] + weight
+        for slot in range(positions.shape[1]):
+            before = with_member[end, positions[index, slot]]
+            with_member[end, positions[index, slot]] = max(before, weight) if largest else before + weight
 
 
 def _verdicts(inside: np.ndarray, overall: np.ndarray, rule: ColliderRule) -> tuple[np.ndarray, np.ndarray]:

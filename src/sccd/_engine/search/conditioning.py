@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import comb
@@ -14,6 +16,15 @@ _ENTRIES_PER_PIECE = 2**21
 _MOST_SETS = 2.0**60
 # Among neighbours of one end that are all unrelated to the other, the closest still comes first.
 _UNRELATED = 1e-3
+
+
+class Wave(NamedTuple):
+    """One row a conditioning set."""
+
+    ends: np.ndarray
+    positions: np.ndarray
+    """Among the members of its end."""
+    questions: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -29,25 +40,15 @@ class Candidates:
 
     def n_sets(self, size: int) -> np.ndarray:
         """How many sets of this size each end has."""
-        return _binomials(self.members.shape[1], size)[self.counts]
+        return _binomials(self.members.shape[1], size)[size, self.counts]
 
-    def positions(self, size: int, first: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each end's sets from rank ``first`` to ``stop``: the end, and the positions among its members.
-
-        In colexicographic order a set's positions do not depend on how many members there are.
-        """
-        n_sets = np.maximum(stop - first, 0)
-        ends = np.repeat(np.arange(len(n_sets)), n_sets)
-        ranks = np.arange(len(ends)) + (first + n_sets - np.cumsum(n_sets))[ends]
-        positions = np.empty((len(ends), size), np.int64)
-        for place in range(size, 0, -1):
-            binomials = _binomials(self.members.shape[1], place)
-            positions[:, place - 1] = np.searchsorted(binomials, ranks, side="right") - 1
-            ranks -= binomials[positions[:, place - 1]]
-        return ends, positions
-
-    def questions(self, ends: np.ndarray, positions: np.ndarray) -> np.ndarray:
-        return np.hstack([self.pairs[ends // 2], np.sort(self.members[ends[:, None], positions], axis=1)])
+    def wave(self, size: int, first: np.ndarray, stop: np.ndarray, *, repeats: bool) -> Wave:
+        """Each end's sets from rank ``first`` to ``stop``; with ``repeats``, also those of both ends."""
+        n_sets = np.maximum(stop - first, 0).sum()
+        wave = Wave(*(np.empty(shape, np.int64) for shape in (n_sets, (n_sets, size), (n_sets, size + 2))))
+        binomials = _binomials(self.members.shape[1], size)
+        count = _write_sets(self.pairs, self.members, self.shared, repeats, binomials, first, stop, *wave)
+        return Wave(*(part[:count] for part in wave))
 
 
 def list_candidates(
@@ -68,8 +69,58 @@ def list_candidates(
         yield Candidates(piece, members, shared, counts)
 
 
+@lru_cache(maxsize=16)
 def _binomials(largest: int, size: int) -> np.ndarray:
-    return np.minimum(comb(np.arange(largest + 1), size), _MOST_SETS).round().astype(np.int64)
+    """``[k, n]`` is n choose k."""
+    table = comb(np.arange(largest + 1), np.arange(size + 1)[:, None])
+    return np.minimum(table, _MOST_SETS).round().astype(np.int64)
+
+
+@kernel
+def _write_sets(
+    pairs: np.ndarray,
+    members: np.ndarray,
+    shared: np.ndarray,
+    repeats: bool,
+    binomials: np.ndarray,
+    first: np.ndarray,
+    stop: np.ndarray,
+    ends: np.ndarray,
+    positions: np.ndarray,
+    questions: np.ndarray,
+) -> int:
+    """In colexicographic order, where a set's rank does not depend on how many members there are."""
+    size, count = positions.shape[1], 0
+    chosen = np.empty(size, np.int64)
+    for end in range(len(members)):
+        rank = first[end]
+        for place in range(size - 1 if rank < stop[end] else -1, -1, -1):
+            chosen[place] = place
+            while binomials[place + 1, chosen[place] + 1] <= rank:
+                chosen[place] += 1
+            rank -= binomials[place + 1, chosen[place]]
+        for _ in range(first[end], stop[end]):
+            ends[count], questions[count, 0], questions[count, 1] = (
+                end,
+                pairs[end // 2, 0],
+                pairs[end // 2, 1],
+            )
+            is_wanted = repeats
+            for place in range(size):
+                positions[count, place] = chosen[place]
+                is_wanted |= not shared[end, chosen[place]]
+                member = members[end, chosen[place]]
+                for slot in range(2, 2 + place):  # an insertion sort without branches
+                    earlier = questions[count, slot]
+                    questions[count, slot], member = min(earlier, member), max(earlier, member)
+                questions[count, 2 + place] = member
+            count += is_wanted
+            for place in range(size):
+                chosen[place] += 1
+                if place == size - 1 or chosen[place] < chosen[place + 1]:
+                    break
+                chosen[place] = place
+    return count
 
 
 @kernel
@@ -94,10 +145,10 @@ def _rank_neighbours(
             n_found += neighbour != far
         counts[end] = min(n_found, members.shape[1])
         for place in range(counts[end]):
-            best = place
+            best, highest = place, promise[place]
             for other in range(place + 1, n_found if place < _N_RANKED else 0):
-                if promise[other] > promise[best]:
-                    best = other
+                value = promise[np.uint64(other)]
+                best, highest = other if value > highest else best, max(value, highest)
             member = found[best]
             found[best], promise[best] = found[place], promise[place]
             members[end, place] = member

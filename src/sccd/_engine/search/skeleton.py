@@ -1,6 +1,8 @@
 """The adjacency search of PC-stable, which PC, FCI, GFCI and CITL share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
@@ -12,10 +14,11 @@ from sccd._engine.independence.base import IndependenceTest
 from sccd._engine.independence.batches import ask, require_feasible
 from sccd._engine.numerics.fdr import benjamini_hochberg
 from sccd._engine.search.conditioning import Candidates, list_candidates
-from sccd._runtime import progress
+from sccd._engine.table import NONE
+from sccd._runtime import kernel, progress
 
 SHORT_LIST = 5
-_QUESTIONS_PER_WAVE = 2**18
+QUESTIONS_PER_WAVE = 2**15
 # A pair that has survived this many sets is likely to need all the rest.
 _SETS_BEFORE_ESTIMATE = 7
 _LARGEST_Z = 38
@@ -61,13 +64,13 @@ def find_skeleton(
     allowed = (
         ~constraints.excluded if initial is None else initial & ~constraints.excluded
     ) | constraints.kept
-    pairs = np.argwhere(np.triu(allowed, 1))
+    pairs = np.column_stack(np.divmod(np.flatnonzero(np.triu(allowed, 1)), n_variables))
     require_feasible(test, len(pairs), "Choose fewer `genes`, fewer cells (`n_cells`) or a faster `ci`.")
     marginal = ask(test, pairs, screening=fdr is not None)
     dependent = marginal < alpha
     if fdr is not None:
         dependent[dependent] = _passes_screen(marginal[dependent], len(pairs), fdr)
-    screened = _symmetric(n_variables, pairs, dependent, False)
+    screened = _symmetric(n_variables, pairs[dependent], True, False)
     association = test.association()
     if association is None:
         association = _symmetric(n_variables, pairs, np.minimum(-ndtri(marginal / 2) / _LARGEST_Z, 1), 0.0)
@@ -90,7 +93,7 @@ def find_skeleton(
     return skeleton
 
 
-def _symmetric(n_variables: int, pairs: np.ndarray, values: np.ndarray, elsewhere: object) -> np.ndarray:
+def _symmetric(n_variables: int, pairs: np.ndarray, values: object, elsewhere: object) -> np.ndarray:
     matrix = np.full((n_variables, n_variables), elsewhere)
     matrix[pairs[:, 0], pairs[:, 1]] = matrix[pairs[:, 1], pairs[:, 0]] = values
     return matrix
@@ -117,7 +120,7 @@ def thin(
                     require_feasible(
                         test, remaining, f"Set max_cond={size - 1}, or keep the `fdr` screen on."
                     )
-                stop = rank + max(min(rank + 1, _QUESTIONS_PER_WAVE // unfinished.sum()), 1)
+                stop = rank + max(min(rank + 1, QUESTIONS_PER_WAVE // unfinished.sum()), 1)
                 separated = _try_sets(test, skeleton, candidates, size, rank, np.minimum(n_sets, stop))
                 n_sets.reshape(-1, 2)[separated] = 0
                 rank = stop
@@ -135,24 +138,41 @@ def _try_sets(
     stop: np.ndarray,
 ) -> np.ndarray:
     """Test one wave, record what it shows, and return the pairs that it separated."""
-    ends, positions = candidates.positions(size, np.full(len(stop), first), stop)
-    fresh = ~candidates.shared[ends[:, None], positions].all(axis=1)
-    questions, pair = candidates.questions(ends[fresh], positions[fresh]), ends[fresh] // 2
+    ends, _, questions = candidates.wave(size, np.full(len(stop), first), stop, repeats=False)
     if skeleton.short_list is not None:
         plausible = test.can_separate(questions)
-        questions, pair = questions[plausible], pair[plausible]
-    pvalues = ask(test, questions)
+        ends, questions = ends[plausible], questions[plausible]
+    pvalues, best = ask(test, questions), np.full(len(candidates.pairs), NONE)
+    _record(ends, questions, pvalues, skeleton.alpha, skeleton.pval, best)
 
-    survived = pvalues < skeleton.alpha
-    for near, far in (questions[survived, :2].T, questions[survived, 1::-1].T):
-        np.maximum.at(skeleton.pval, (near, far), pvalues[survived])
-    best_first = np.flatnonzero(~survived)[np.argsort(-pvalues[~survived], kind="stable")]
-    separated, best = np.unique(pair[best_first], return_index=True)
-    found, (a, b) = questions[best_first[best]], candidates.pairs[separated].T
+    separated = np.flatnonzero(best != NONE)
+    a, b, *given = questions[best[separated]].T
     skeleton.adjacent[a, b] = skeleton.adjacent[b, a] = False
-    sets = zip(map(tuple, found[:, 2:].tolist()), pvalues[best_first[best]].tolist(), strict=True)
-    skeleton.separations.update(zip(map(tuple, found[:, :2].tolist()), sets, strict=True))
+    sets = zip(_tuples(given), pvalues[best[separated]].tolist(), strict=True)
+    skeleton.separations.update(zip(_tuples([a, b]), sets, strict=True))
     return separated
+
+
+def _tuples(columns: list[np.ndarray]) -> Iterator[Any]:
+    return zip(*(column.tolist() for column in columns), strict=True)
+
+
+@kernel
+def _record(
+    ends: np.ndarray,
+    questions: np.ndarray,
+    pvalues: np.ndarray,
+    alpha: float,
+    survived: np.ndarray,
+    best: np.ndarray,
+) -> None:
+    """Raise the p-values that pairs have ``survived``, and note the ``best`` question that separates each."""
+    for index, pvalue in enumerate(pvalues):
+        a, b, pair = questions[index, 0], questions[index, 1], ends[index] // 2
+        if pvalue < alpha:
+            survived[a, b] = survived[b, a] = max(survived[a, b], pvalue)
+        elif best[pair] == NONE or pvalue > pvalues[best[pair]]:
+            best[pair] = index
 
 
 def reconnect(skeleton: Skeleton, certain: np.ndarray) -> None:
