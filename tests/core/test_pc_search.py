@@ -1,7 +1,7 @@
 """The search itself, against pcalg and against d-separation in known DAGs."""
 
 import json
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 import networkx as nx
 import numpy as np
@@ -99,8 +99,9 @@ def test_every_conditioning_set_is_listed_once():
     rng = np.random.default_rng(0)
     eligible = ~np.eye(12, dtype=bool) & (rng.random((12, 12)) < 0.9)
     (candidates,) = list_candidates(np.array([[0, 1]]), eligible, rng.random((12, 12)), None)
-    ends, positions = candidates.positions(3, np.zeros(2, int), candidates.n_sets(3))
-    questions = candidates.questions(ends, positions)
+    cuts = np.zeros(2, int), np.array([17, 4]), candidates.n_sets(3)
+    waves = [candidates.wave(3, first, stop, repeats=True) for first, stop in pairwise(cuts)]
+    ends, _, questions = map(np.concatenate, zip(*waves, strict=True))
     for end in (0, 1):
         listed = sorted(map(tuple, questions[ends == end, 2:]))
         assert listed == list(combinations([s for s in np.flatnonzero(eligible[end]) if s > 1], 3))

@@ -145,8 +145,8 @@ def test_the_perceptrons_direct_relations_that_are_not_monotone():
 
 def test_longer_searches_find_better_graphs():
     distances = []
-    for seed in range(6):
-        adata = sccd.datasets.simulate_sem(2000, 20, degree=4, graph="scale_free", rng=seed)
+    for seed in range(30):
+        adata = sccd.datasets.simulate_sem(2000, 20, degree=4, rng=seed)
         sccd.tl.ges(adata)
         sccd.tl.xges(adata, extended=True)
         sccd.tl.boss(adata)
