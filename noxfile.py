@@ -9,6 +9,7 @@ nox.options.default_venv_backend = "uv|virtualenv"
 
 # The programs that the benchmarks run beside sccd. Several are under the GPL: they are never dependencies.
 PEERS = ["andrey-core", "causal-learn", "flopsearch", "gseapy", "pyHSICLasso", "tetrad-port"]
+PEERS += ["setuptools<80"]  # pyHSICLasso imports pkg_resources
 
 
 @nox.session
@@ -49,7 +50,8 @@ def tutorials(session):
 
 @nox.session
 def benchmarks(session):
-    """Time sccd beside its peers, on an idle machine. Name scripts after `--` to run only those."""
-    session.install("-e", ".[test]", *PEERS)
-    for script in session.posargs or sorted(Path("benchmarks").glob("speed_*.py")):
-        session.run("python", script)
+    """Run the benchmarks, on an idle machine; or, after `--`, one script and some of its parts."""
+    script, *parts = session.posargs or ["*_*"]
+    session.install("-e", ".[test]", *PEERS, *(["dagma"] if "dagma" in parts else []))
+    for path in sorted(Path("benchmarks").glob(f"{script}.py")):
+        session.run("python", path, *parts, env={"PYTHONPATH": "tests"})  # for the simulators there

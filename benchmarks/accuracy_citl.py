@@ -1,17 +1,12 @@
-"""CITL's accuracy on simulated and real data.
+"""CITL's accuracy on simulated and real data."""
 
-    python benchmarks/accuracy_citl.py [paper] [splicing] [real]
-
-Needs scvelo, and for "real" the data sets.
-"""
-
-import sys
 import warnings
 
 import numpy as np
 import pandas as pd
 import scanpy as sc
 from anndata import AnnData
+from reporting import f1, header, row, run
 
 import sccd
 
@@ -26,15 +21,6 @@ PAPER = {
     "the authors' script": {"variant": "script"},
     "instant": {"instant": True},
 }
-
-
-def row(*cells):
-    print(
-        "|",
-        " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells),
-        "|",
-        flush=True,
-    )
 
 
 def score(adata, **options):
@@ -56,7 +42,7 @@ def pc_approach(adata, later):
 
 
 def paper():
-    row(
+    header(
         "Directed F",
         "regression",
         "pc",
@@ -98,7 +84,7 @@ def run_scvelo(adata):
 
 
 def splicing():
-    row(
+    header(
         "After scVelo",
         "null edges",
         "null edges, smoothed only",
@@ -149,10 +135,6 @@ def correlated_pairs(adata, genes, regulators, count):
     return pairs[pairs["source"] != pairs["target"]].nlargest(count, "strength")
 
 
-def pairs_of(edges):
-    return set(zip(edges["source"], edges["target"], strict=True))
-
-
 def report_real(name, adata, regulators, references, **options):
     options["knowledge"] = sccd.Knowledge(regulators=regulators)
     sccd.tl.citl(adata, **options)
@@ -166,7 +148,7 @@ def report_real(name, adata, regulators, references, **options):
         for part, edges in zip((adata, adata[first], adata[~first]), networks["CITL"], strict=True)
     ]
     for method, (whole, *halves) in networks.items():
-        a, b = map(pairs_of, halves)
+        a, b = (set(zip(half["source"], half["target"], strict=True)) for half in halves)
         for label, reference in references.items():
             result = sccd.metrics.compare(whole, reference, nodes=genes)
             figures = result[["enrichment", "enrichment_pval"]]
@@ -177,24 +159,20 @@ def report_real(name, adata, regulators, references, **options):
                 len(whole),
                 int(result["n_direct"]),
                 *figures,
-                2 * len(a & b) / max(len(a) + len(b), 1),
+                f1(a, b),
             )
 
 
 def real():
-    row("Data", "Method", "Reference", "edges", "known", "enrichment", "p", "agreement of halves (F1)")
+    header("Data", "Method", "Reference", "edges", "known", "enrichment", "p", "agreement of halves (F1)")
     references = {"TRRUST": sccd.datasets.trrust("mouse"), "DoRothEA": sccd.datasets.dorothea("mouse")}
     pancreas, factors = sccd.datasets.pancreas(), sccd.datasets.transcription_factors("mouse")
     report_real("pancreas", pancreas, list(pancreas.var_names), references)
     report_real("pancreas, TFs only", pancreas, factors, references)
-    report_real(
-        "pancreas, TFs only, lenient", pancreas, factors, references, n_factors=10, fdr=None, alpha=0.001
-    )
+    report_real("pancreas, TFs only, `n_factors=10`", pancreas, factors, references, n_factors=10)
     sergio = sccd.datasets.sergio()
     report_real("SERGIO", sergio, list(sergio.var_names), {"true network": sergio.uns["true_network"]})
 
 
 if __name__ == "__main__":
-    for part in (paper, splicing, real):
-        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            part()
+    run(paper, splicing, real)

@@ -1,14 +1,13 @@
 """Latent factors, mixed graphs, prediction and cut points. Needs SCCD_DATA_DIR."""
 
 import os
-import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import scanpy as sc
 from anndata import AnnData
 from factor_checks import precision_and_recall, recovery, tetrad_simulation
+from reporting import run
 
 import sccd
 
@@ -100,7 +99,4 @@ def false_cuts():
 
 
 if __name__ == "__main__":
-    sc.settings.verbosity = 0
-    for part in (factor_recovery, graph_recovery, covid, false_cuts):
-        if len(sys.argv) == 1 or part.__name__ in sys.argv:
-            part()
+    run(factor_recovery, graph_recovery, covid, false_cuts)

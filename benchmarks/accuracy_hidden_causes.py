@@ -1,11 +1,9 @@
-"""The accuracy of FCI, GSP, GFCI, iGFCI and the mixed test. Name sections to run only those."""
-
-import sys
+"""The accuracy of FCI, GSP, GFCI, iGFCI and the mixed test."""
 
 import numpy as np
 import pandas as pd
-import scanpy as sc
 from anndata import AnnData
+from reporting import run
 from sklearn.metrics import roc_auc_score
 
 import sccd
@@ -56,28 +54,6 @@ def hidden():
             f1 = 2 * len(found & linked) / (len(found) + len(linked))
             rows.append({"case": case, "f1": f1, "arrows": len(causes), "true_causes": sum(causes)})
     show("30 variables with 4 hidden causes, 2,000 rows", rows)
-
-
-def counts():
-    searches = {name: (name, {}) for name in ("fci", "gsp", "gfci")} | {
-        "gfci, 3 levels": ("gfci", {"levels": 3})
-    }
-    rows = []
-    for seed in SEEDS:
-        network, noise = (
-            sccd.datasets.simulate_counts(3000, n, degree=d, rng=seed) for n, d in ((30, 2), (50, 0))
-        )
-        for adata in (network, noise):
-            sc.pp.normalize_total(adata)
-            sc.pp.log1p(adata)
-        for case, (name, options) in searches.items():
-            for adata in (network, noise):
-                getattr(sccd.tl, name)(adata, **options)
-            f1 = sccd.metrics.compare(network, name, n_permutations=1)["adjacency_f1"]
-            rows.append(
-                {"case": case, "f1": f1, "edges_among_50_independent": len(sccd.get.edges(noise, name))}
-            )
-    show("UMI counts of 3,000 cells", rows)
 
 
 def mixed():
@@ -143,6 +119,4 @@ def individual():
 
 
 if __name__ == "__main__":
-    for section in (hidden, counts, mixed, individual):
-        if section.__name__ in sys.argv or len(sys.argv) == 1:
-            section()
+    run(hidden, mixed, individual)

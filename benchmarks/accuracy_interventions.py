@@ -1,11 +1,10 @@
 """What perturbed cells add, on simulated screens and on the screen of Papalexi et al. (2021)."""
 
-import sys
-
 import networkx as nx
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from reporting import run
 
 import sccd
 
@@ -64,6 +63,4 @@ def papalexi():
 
 
 if __name__ == "__main__":
-    for section in (simulated, papalexi):
-        if section.__name__ in sys.argv or len(sys.argv) == 1:
-            section()
+    run(simulated, papalexi)

@@ -1,9 +1,7 @@
-"""How far edge frequencies and group differences can be trusted. Kang's cells need SCCD_DATA_DIR or a download."""
-
-import sys
+"""How far edge frequencies and group differences can be trusted."""
 
 import numpy as np
-import scanpy as sc
+from reporting import pairs_of, run
 from two_groups import PLANTED, differing_pairs, two_groups
 
 import sccd
@@ -26,14 +24,10 @@ WITH_DIFFERENCE = {
 }
 
 
-def pairs_of(edges):
-    return {frozenset(pair) for pair in zip(edges["source"], edges["target"], strict=True)}
-
-
 def frequencies():
     n_frequent = n_right = n_true = 0
     for seed in range(N_NETWORKS):
-        adata = sccd.datasets.simulate_counts(3000, 30, rng=seed)
+        adata = sccd.datasets.simulate_counts(3000, 30, rng=1000 + seed)
         sccd.tl.pc(adata)
         sccd.tl.bootstrap(adata, "pc")
         frequent = pairs_of(sccd.get.edges(adata, "pc").query("frequency >= 0.8"))
@@ -43,9 +37,7 @@ def frequencies():
             n_right + len(frequent & true),
             n_true + len(true),
         )
-    print(
-        f"frequency ≥ 0.8: {n_right / n_frequent:.0%} are true, and hold {n_right / n_true:.0%} of {n_true} edges"
-    )
+    print(f"frequency ≥ 0.8: {n_right / n_frequent:.0%} true, {n_right / n_true:.0%} of all true edges")
 
 
 def differences(options, sample_key, planted):
@@ -62,9 +54,7 @@ def groups():
     for name, case in WITH_DIFFERENCE.items():
         runs = list(differences(*case, 0.8))
         others = np.mean([len(pairs - {PLANTED}) for pairs in runs])
-        print(
-            f"{name}: found in {sum(PLANTED in pairs for pairs in runs)} of {N_RUNS}, with {others:.2f} others"
-        )
+        print(f"{name}: found in {sum(PLANTED in pairs for pairs in runs)} of {N_RUNS}, {others:.2f} others")
 
 
 def kang():
@@ -80,7 +70,4 @@ def kang():
 
 
 if __name__ == "__main__":
-    sc.settings.verbosity = 0
-    for part in (frequencies, groups, kang):
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            part()
+    run(frequencies, groups, kang)

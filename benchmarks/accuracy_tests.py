@@ -1,12 +1,7 @@
-"""Level and power of each independence test, and the networks that PC finds with them.
-
-Prints the tables of docs/methods/tests.md. Name parts to run only those: counts, continuous, networks.
-"""
-
-import sys
+"""Level and power of each independence test."""
 
 import numpy as np
-import scanpy as sc
+from reporting import header, row, run
 
 import sccd
 
@@ -74,21 +69,8 @@ CONTINUOUS_DESIGNS = {
 }
 
 
-def print_row(*cells):
-    print(
-        "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else cell for cell in cells) + " |",
-        flush=True,
-    )
-
-
-def print_header(*names):
-    print()
-    print_row(*names)
-    print("|" + "---|" * len(names))
-
-
 def rejection_table(designs, tests):
-    print_header("Test", *designs)
+    header("Test", *designs)
     for ci in tests:
         rates = []
         for number, draw in enumerate(designs.values()):
@@ -96,62 +78,16 @@ def rejection_table(designs, tests):
             samples = (draw(rng) for _ in range(RUNS_OF_SLOW_TESTS if ci in SLOW else RUNS))
             pvalues = [sccd.ci_test(*arrays, ci=ci, rng=rng, **options) for arrays, options in samples]
             rates.append(float(np.mean(np.array(pvalues) < 0.05)))
-        print_row(f"`{ci}`", *rates)
+        row(f"`{ci}`", *rates)
 
 
-def normalised_counts(*sizes, **settings):
-    adata = sccd.datasets.simulate_counts(*sizes, **settings)
-    sc.pp.normalize_total(adata)
-    sc.pp.log1p(adata)
-    return adata
+def on_counts():
+    rejection_table(COUNT_DESIGNS, TESTS.split())
 
 
-def pairs(edges):
-    return {frozenset(pair) for pair in zip(edges["source"], edges["target"], strict=True)}
-
-
-def found_pairs(adata, **options):
-    sccd.tl.pc(adata, **options)
-    return pairs(sccd.get.edges(adata, "pc"))
-
-
-def skeleton_f1(adata, **options):
-    found, true = found_pairs(adata, **options), pairs(adata.uns["true_network"])
-    return 2 * len(found & true) / (len(found) + len(true))
-
-
-def network_tables():
-    print_header("Cells (runs)", "Plain", "Donors", "Amplified", "Skeleton F1")
-    for n_cells, runs in ((600, 20), (3000, 10), (20_000, 3)):
-        scores = []
-        for seed in range(100, 100 + runs):
-            nulls = [({}, None), ({"donor_effect": 0.7}, "donor"), ({"amplification": 30}, None)]
-            edges = [
-                found_pairs(
-                    normalised_counts(n_cells, 50, degree=0, rng=seed, **kind), ci="dcc_gamma", covariates=key
-                )
-                for kind, key in nulls
-            ]
-            scores.append(
-                [*map(len, edges), skeleton_f1(normalised_counts(n_cells, rng=seed), ci="dcc_gamma")]
-            )
-        print_row(f"{n_cells:,} ({runs})", *np.mean(scores, axis=0))
-
-    tests = ("gauss", "gcm_curves", "dcc_gamma")
-    print_header("Model", "Rows", *(f"`{ci}`" for ci in tests))
-    for model in ("linear", "nonlinear"):
-        for n_rows in (200, 1000):
-            samples = [sccd.datasets.simulate_sem(n_rows, model=model, rng=seed) for seed in range(100, 130)]
-            print_row(
-                model, f"{n_rows:,}", *(np.mean([skeleton_f1(s, ci=ci) for s in samples]) for ci in tests)
-            )
+def on_continuous_values():
+    rejection_table(CONTINUOUS_DESIGNS, TESTS.split()[1:])
 
 
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ["counts", "continuous", "networks"]
-    if "counts" in parts:
-        rejection_table(COUNT_DESIGNS, TESTS.split())
-    if "continuous" in parts:
-        rejection_table(CONTINUOUS_DESIGNS, TESTS.split()[1:])
-    if "networks" in parts:
-        network_tables()
+    run(on_counts, on_continuous_values)

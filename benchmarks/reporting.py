@@ -37,7 +37,7 @@ def in_new_process(function, *args):
 
 def row(*cells):
     texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print("|", " | ".join(texts), "|", flush=True)
+    print("|", " | ".join("" if text == "nan" else text for text in texts), "|", flush=True)
 
 
 def header(*names):

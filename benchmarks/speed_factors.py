@@ -1,13 +1,9 @@
 """EBMF and the mixed-graph searches, on one thread. The peers are in R, so theirs are stated baselines."""
 
-import sys
-from concurrent.futures import ProcessPoolExecutor
-
 import numpy as np
-import scanpy as sc
 from anndata import AnnData
 from factor_checks import recovery
-from reporting import peak_gigabytes, report, seconds
+from reporting import in_new_process, peak_gigabytes, report, run, seconds
 from scipy import sparse
 
 import sccd
@@ -16,8 +12,8 @@ import sccd
 def against_baselines():
     bulk = sccd.datasets.simulate_factors()
     ours, _ = seconds(lambda: sccd.tl.ebmf(bulk, n_jobs=1))
-    note = f"stated baseline; recovery {recovery(bulk):.3f} against 0.94"
-    report("EBMF, 1,000 × 2,500, 50 factors", ours, "flashier", 100, note)
+    note = f"recovery {recovery(bulk):.3f} against 0.94"
+    report("EBMF, 1,000 × 2,500, 50 factors", ours, "flashier, stated", 100, note)
 
     mixed = sccd.datasets.simulate_mixed()
     shared = {"obs": list(mixed.obs), "n_jobs": 1}
@@ -32,7 +28,7 @@ def against_baselines():
     }
     for name, (baseline, job) in jobs.items():
         ours, _ = seconds(job, repeats=3 if baseline < 10 else 1)
-        report(f"{name}, 75 variables × 1,000", ours, "rCausalMGM", baseline, "stated baseline")
+        report(f"{name}, 75 variables × 1,000", ours, "rCausalMGM, stated", baseline)
 
 
 def metabric_size():
@@ -53,20 +49,19 @@ def sparse_cells():
     return AnnData(sparse.vstack(blocks), obsm={"true_factors": active})
 
 
-def large(make):
+def _fit(make):
     adata = make()
     ours, _ = seconds(lambda: sccd.tl.ebmf(adata), repeats=1)
     size = f"{adata.n_obs:,} × {adata.n_vars:,}{' sparse' * sparse.issparse(adata.X)}"
     found = f"{adata.obsm['X_ebmf'].shape[1]} factors of {adata.obsm['true_factors'].shape[1]}"
-    note = f"all cores; {found}, recovery {recovery(adata):.3f}; peak {peak_gigabytes():.1f} GB"
-    print(f"| EBMF, {size} | {ours:.3g} | | | | {note} |", flush=True)
+    note = f"two threads; {found}, recovery {recovery(adata):.3f}; peak {peak_gigabytes():.1f} GB"
+    report(f"EBMF, {size}", ours, note=note)
+
+
+def large():
+    for make in (metabric_size, sparse_cells):
+        in_new_process(_fit, make)
 
 
 if __name__ == "__main__":
-    sc.settings.verbosity = 0
-    if "--large" in sys.argv:
-        for make in (metabric_size, sparse_cells):
-            with ProcessPoolExecutor(1) as fresh:  # so that each has its own peak of memory
-                fresh.submit(large, make).result()
-    else:
-        against_baselines()
+    run(against_baselines, on_request=[large])

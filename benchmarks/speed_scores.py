@@ -63,7 +63,7 @@ def compare(n_variables, graph, seeds):
 
 def small():
     for graph in ("erdos_renyi", "scale_free"):
-        compare(50, graph, range(200, 210))
+        compare(50, graph, range(200, 230))
 
 
 def medium():

@@ -1,18 +1,15 @@
-"""Seconds for each independence test, and for PC with the kernel test, beside the fastest peers.
+"""Seconds for each independence test, beside the fastest peers.
 
-One thread, unless a row says otherwise. Rows marked "stated" quote a baseline measured in R on a busy
+One thread. Rows marked "stated" quote a baseline measured in R on a busy
 two-core machine, good to a factor of about 1.5; the other peers run here.
 """
 
 from functools import partial
 
 import numpy as np
-import scanpy as sc
 from andrey.core.ci_cmiknn import CMIknn
 from andrey.core.ci_kernel import RCoT
-from anndata import AnnData
-from causallearn.search.ConstraintBased.PC import pc as causal_learn_pc
-from reporting import report, seconds
+from reporting import report, run, seconds
 from threadpoolctl import threadpool_limits
 
 import sccd
@@ -28,7 +25,6 @@ STATED = {
     "hsic_clust": ("kpcalg", 1.2),
     "gcm": ("GeneralisedCovarianceMeasure", 0.16),
 }
-MAX_COND = 3
 
 
 def chain(n_rows):
@@ -76,25 +72,6 @@ def batched_tests():
         report(f"One `{ci}` test in a batch, {n_rows:,} cells", ours, "andrey-core RCoT", theirs, note)
 
 
-def searches():
-    cells = sc.datasets.pbmc68k_reduced().raw[:600].to_adata()
-    by_detection = cells.var_names[np.argsort(-cells.X.getnnz(axis=0), kind="stable")]
-    for name, genes in {"W1": by_detection[:50], "the next 70 genes": by_detection[50:120]}.items():
-        adata, genes = AnnData(cells.X, var=cells.var[[]]), list(genes)
-        values = adata[:, genes].X.toarray().astype(float)
-        peer = seconds(partial(causal_learn_pc, values, 0.05, max_k=MAX_COND, show_progress=False), 1)[0]
-        search = partial(sccd.tl.pc, adata, genes=genes, ci="dcc_gamma", max_cond=MAX_COND)
-        published = partial(search, counts=None, fdr=None)
-        for job, run in {"on counts": search, "as published": published}.items():
-            ours = seconds(partial(run, n_jobs=1))[0]
-            report(f"PC with `dcc_gamma` {job}, {name}", ours, "causal-learn Gaussian PC", peer)
-        report(
-            f"The same on two threads, {name}", seconds(partial(published, n_jobs=2))[0], "one thread", ours
-        )
-
-
 if __name__ == "__main__":
     with threadpool_limits(1), use_threads(1):
-        single_calls()
-        batched_tests()
-        searches()
+        run(single_calls, batched_tests)

@@ -120,3 +120,22 @@ def test_a_target_in_another_case_is_pointed_out():
     adata = screen({"A": [], "B": ["A"]}, {"none": 50, "a": 30})
     with pytest.warns(UserWarning, match="'a' differ from a node in case"):
         run("pc", adata)
+
+
+@pytest.mark.parametrize("own_shift", [0, -2, 2])
+def test_an_activator_is_positive_even_if_its_rna_says_nothing(own_shift):
+    """A knock-out that leaves the RNA alone, a knock-down and an over-expression."""
+    rng = np.random.default_rng(0)
+    perturbed = np.arange(2000) % 2
+    a, b, c = rng.normal(size=(3, 2000))
+    values = {
+        "A": a + own_shift * perturbed,
+        "B": b - 0.02 * a + (np.sign(own_shift) or -1) * perturbed,
+        "C": c,
+    }
+    adata = AnnData(pd.DataFrame(values).rename(index=str))
+    adata.obs["target"] = np.where(perturbed, "A", "none")
+    sccd.tl.pc(adata, interventions="target", control="none")
+    (edge,) = sccd.get.edges(adata, "pc").itertuples()
+    assert (edge.source, edge.edge, edge.target) == ("A", "-->", "B")
+    assert edge.weight > 0.3

@@ -62,7 +62,8 @@ def broad_features(adata: AnnData, source: Source, variables: Variables) -> Feat
         if expression.depth is not None:
             block = with_entries(block, np.log1p(divided_rows(block, expression.depth[place])))
         sums += moment_sums(block)
-    variances = moments(sums, len(variables.rows))[2].astype(np.float32)
+    variances = moments(sums, len(variables.rows))[2]
+    variances = (variances / (variances.max(initial=0) or 1)).astype(np.float32)  # rounding breaks no ties
     names = gene_names(adata, source.gene_symbols)
     taken = variables.names[variables.nodes["type"] != "gene"]
     ranked = pd.Series(variances, names)[~names.duplicated(keep=False) & ~names.isin(taken)].sort_index()

@@ -20,6 +20,7 @@ from sccd._engine.lagged.snapshot import Snapshot
 from sccd._engine.search.lagged import LaggedGraph, lagged
 from sccd._engine.table import Table
 from sccd._runtime import inform, listing, warn
+from sccd._runtime.messages import notify
 from sccd._runtime.threads import in_worker
 
 MOST_GENES = 20_000
@@ -104,6 +105,11 @@ class LaggedAnalysis(Analysis):
             f"adjusted for {graph.resolved['n_factors']} factors of cell state; "
             f"the {n_rows} cells hold the evidence of {n_effective:.0f}"
         )
+        if not (quiet or graph.edges) and self.settings["n_factors"] is None and graph.resolved["n_factors"]:
+            notify(
+                f"No edge is left after adjusting for {graph.resolved['n_factors']} factors of cell state. "
+                "A lower `n_factors` finds more, at the risk of linking genes that only share a trajectory."
+            )
         return graph
 
     def network(self, graph: Graph) -> Network:

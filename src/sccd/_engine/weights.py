@@ -4,7 +4,10 @@ import numpy as np
 
 from sccd._engine.counts.adjust import adjusted_values
 from sccd._engine.numerics.splines import nuisance_basis, orthonormal, remove_basis, unit_columns
-from sccd._engine.table import Table
+from sccd._engine.table import NONE, Table
+
+# A perturbation is taken to lower its target unless the target's level rises by this many standard errors.
+_CLEAR_RISE_Z = 4
 
 
 def edge_weights(table: Table, adjacent: np.ndarray) -> np.ndarray:
@@ -27,3 +30,25 @@ def edge_weights(table: Table, adjacent: np.ndarray) -> np.ndarray:
         else:
             weights[a, b] = values[:, a] @ values[:, b] / table.n_rows
     return np.clip(weights + weights.T, -1, 1)
+
+
+def with_perturbation_effects(weights: np.ndarray, table: Table, arrows: np.ndarray) -> np.ndarray:
+    """Weigh an arrow by what perturbing its source does, where that is clearer than their correlation.
+
+    A knock-out can act through the protein alone, and then the correlation's sign is chance.
+    """
+    targets = np.unique(table.targets[table.targets != NONE])
+    sources = targets[(table.levels[targets] == 0) & arrows[targets].any(axis=1)]
+    if not len(sources):
+        return weights
+    values, weights = adjusted_values(table), weights.copy()
+    for source in sources:
+        rows = np.flatnonzero(np.isin(table.targets, [NONE, source]))
+        children = np.flatnonzero(arrows[source] & (table.levels <= 2))
+        switch = unit_columns((table.targets[rows] == source).astype(float))
+        own, *effects = switch @ unit_columns(values[np.ix_(rows, [source, *children])])
+        is_raised = own * np.sqrt(len(rows)) > _CLEAR_RISE_Z
+        for child, effect in zip(children, effects, strict=True):
+            if abs(effect) > abs(weights[source, child]):
+                weights[source, child] = weights[child, source] = effect if is_raised else -effect
+    return weights

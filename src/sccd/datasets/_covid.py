@@ -50,6 +50,8 @@ def covid() -> AnnData:
     """
     adata = built_data("bulk/covid_gse157103.h5ad", _build_covid)
     adata.obs = adata.obs.drop(columns="upstream_row_label", errors="ignore")
+    # An edge's sign speaks of the second category.
+    adata.obs["disease"] = adata.obs["disease"].cat.reorder_categories(["non-COVID-19", "COVID-19"])
     return credited(adata, "Overmyer et al. 2021, Cell Systems, and Lipman et al. 2022, PLOS ONE")
 
 

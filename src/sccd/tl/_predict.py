@@ -93,6 +93,11 @@ def predict(
         The ``frequency`` with which each ``node`` was in a fold's blanket, and whether it is in the
         ``stored`` network's.
 
+    References
+    ----------
+    Jia et al. (2022), Causal discovery in high-dimensional, multicollinear datasets, Frontiers in
+    Epidemiology 2.
+
     Examples
     --------
     >>> import sccd

@@ -10,6 +10,8 @@ _N_PARTNERS = 10
 _PARTNER_Z = 3.5
 _LEAST_OWN_SHARE = 0.51
 _LARGEST_CROWD = 2.8
+_CONTAGIOUS_SHARE = 1 / 3
+_SPREADING_STEPS = 4
 
 
 def find_crowded(correlation: np.ndarray, noise: np.ndarray, n_rows: int) -> np.ndarray:
@@ -26,7 +28,11 @@ def find_crowded(correlation: np.ndarray, noise: np.ndarray, n_rows: int) -> np.
     # Averaged over the partners' partners, so that a neighbourhood is judged as a whole.
     around = shared / np.maximum(crowd, 1e-12)[:, None]
     own_share, crowd = (around @ (around @ values) for values in (own_share, crowd))
-    return (own_share < _LEAST_OWN_SHARE) & (crowd > _LARGEST_CROWD)
+    crowded = (own_share < _LEAST_OWN_SHARE) & (crowd > _LARGEST_CROWD)
+    # A corrected gene among uncorrected partners would explain their edges away, so it follows them.
+    for _ in range(_SPREADING_STEPS):
+        crowded |= around @ crowded > _CONTAGIOUS_SHARE
+    return crowded
 
 
 def _unexplained(correlation: np.ndarray, shared: np.ndarray, n_rows: int) -> np.ndarray:

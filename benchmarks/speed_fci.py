@@ -1,11 +1,9 @@
-"""FCI beside andrey-core, and GFCI and iGFCI against their stated baselines. `--large` adds 2,000 variables."""
-
-import sys
+"""FCI beside andrey-core: one thread, 2,000 standardised rows, mean degree 4."""
 
 import andrey
 import networkx as nx
 import numpy as np
-from reporting import peak_gigabytes, report, seconds
+from reporting import peak_gigabytes, report, run, seconds
 
 import sccd
 from sccd._bridge.network import read_network
@@ -46,26 +44,20 @@ def fci(n_variables, graph="erdos_renyi"):
         distance(marks, truth) for marks in (read_network(adata, "fci").marks(), found.structure.to_pcalg())
     ]
     note = "SHD {} against {}".format(*errors) + (f"; {memory:.1f} GB" if n_variables > 1000 else "")
-    report(f"FCI, {n_variables:,} variables, {graph}", ours, "andrey-core", theirs, note)
+    kind = ", scale-free" * (graph == "scale_free")
+    report(f"FCI, {n_variables:,} variables{kind}", ours, "andrey-core", theirs, note)
 
 
-def cohort():
-    adata = sccd.datasets.simulate_sem(522, 130, degree=3, rng=7)
-    ours, _ = seconds(lambda: sccd.tl.gfci(adata, levels=3, n_jobs=1))
-    report("GFCI, 522 × 130, three levels", ours, "Tetrad", 3.5, "stated baseline")
-    sccd.tl.igfci(adata, genes=adata.var_names[:30], n_bootstraps=1)
-    ours, _ = seconds(lambda: sccd.tl.igfci(adata, n_jobs=1), repeats=1)
-    report(
-        "iGFCI, 522 × 130, 20 resamples", ours, "the authors' Tetrad fork", 7 * 522 * 20, "stated baseline"
-    )
+def usual():
+    fci(50)
+    fci(50, "scale_free")
+    fci(500)
+
+
+def large():
+    fci(50)
+    fci(2000)
 
 
 if __name__ == "__main__":
-    if "--large" in sys.argv:
-        fci(50)
-        fci(2000)
-    else:
-        fci(50)
-        fci(50, "scale_free")
-        fci(500)
-        cohort()
+    run(usual, on_request=[large])
