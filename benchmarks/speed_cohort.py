@@ -44,8 +44,10 @@ def topics():
     cells, _ = sccd.datasets.simulate_tumours(10_000, 2, n_background=680, rng=7)
     detected = sparse.csr_array(cells.X > 0, dtype=np.float32)
     with use_threads(1):
-        fit = partial(fit_tree, detected, (5, 4, 3), 5, np.random.default_rng(0))
-        ours, _ = seconds(lambda tree=fit()[0]: tree.usage(detected))
+        tree, _ = fit_tree(detected, (5, 4, 3), 5, np.random.default_rng(0))
+        ours, _ = seconds(
+            lambda: [tree.step(detected[at : at + 500], 0.1) for at in range(0, 10_000, 500)], 2
+        )
     with threadpool_limits(1):
         peer = LatentDirichletAllocation(85, learning_method="online", random_state=0)
         theirs, _ = seconds(partial(peer.partial_fit, detected), 1)

@@ -95,10 +95,8 @@ def _search(name):
     adata = wide_cells()
     getattr(sccd.tl, name)(adata, genes=adata.var_names[:20])
     ours, _ = seconds(partial(getattr(sccd.tl, name), adata, genes="sccd_feature"), 1)
-    return (
-        ours,
-        f"{peak_gigabytes():.1f} GB; F1 {f1(pairs_of(adata.uns[name]['edges']), pairs_of(adata.uns['true_network'])):.2f}",
-    )
+    accuracy = f1(pairs_of(adata.uns[name]["edges"]), pairs_of(adata.uns["true_network"]))
+    return ours, f"{peak_gigabytes():.1f} GB; F1 {accuracy:.2f}"
 
 
 def many_genes():

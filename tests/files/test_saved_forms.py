@@ -60,7 +60,8 @@ def test_excel_and_genes_in_columns(save, tmp_path):
 
 def test_cbioportal(save):
     clinical = "#Patient\tMonths\tStatus\n#Id\tTime\tState\n#STRING\tNUMBER\tSTRING\n#1\t1\t1\n"
-    clinical += "PATIENT_ID\tOS_MONTHS\tOS_STATUS\nP1\t3.5\t0:LIVING\nP2\t[Not Available]\t1:DECEASED\nP9\t1\t0:LIVING\n"
+    clinical += "PATIENT_ID\tOS_MONTHS\tOS_STATUS\n"
+    clinical += "P1\t3.5\t0:LIVING\nP2\t[Not Available]\t1:DECEASED\nP9\t1\t0:LIVING\n"
     with pytest.warns(UserWarning, match="P3|P9"):
         bulk = sccd.io.read_cohort(save("e.csv", EXPRESSION), save("c.txt", clinical), event="OS_STATUS")
     assert bulk.obs["OS_STATUS"].to_dict() == {"P1": 0, "P2": 1}

@@ -133,7 +133,7 @@ def test_an_activator_is_positive_even_if_its_rna_says_nothing(own_shift):
         "B": b - 0.02 * a + (np.sign(own_shift) or -1) * perturbed,
         "C": c,
     }
-    adata = AnnData(pd.DataFrame(values).rename(index=str))
+    adata = as_adata(values)
     adata.obs["target"] = np.where(perturbed, "A", "none")
     sccd.tl.pc(adata, interventions="target", control="none")
     (edge,) = sccd.get.edges(adata, "pc").itertuples()

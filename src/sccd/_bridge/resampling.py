@@ -1,8 +1,6 @@
 """Running a stored analysis on resamples of its cells."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -14,16 +12,6 @@ from sccd._bridge.cells import obs_column
 from sccd._bridge.variables import FEWEST_ROWS
 from sccd._engine.resampling.draws import Scheme
 from sccd._runtime import listing, map_jobs
-
-
-def require_count(name: str, value: Any, smallest: int) -> None:
-    if not isinstance(value, Integral) or int(value) < smallest:
-        raise ValueError(f"`{name}` must be an integer of at least {smallest}, not {value!r}.")
-
-
-def require_share(name: str, value: Any) -> None:
-    if not isinstance(value, Real) or not 0 < float(value) < 1:
-        raise ValueError(f"`{name}` must be between 0 and 1, not {value!r}.")
 
 
 def sample_codes(adata: AnnData, analysis: Analysis, sample_key: str | None) -> np.ndarray | None:
@@ -77,12 +65,5 @@ def _fit_resample(
     if len(rows) < FEWEST_ROWS:
         raise ValueError(f"A resample has only {len(rows)} cells, and at least {FEWEST_ROWS} are needed.")
     resample = analysis.on_rows(rows)
-    initial = _starting_graph(resample)
+    initial = resample.starting_graph()
     return [edges_of(resample.with_settings(**changes), initial) for changes in variants]
-
-
-def _starting_graph(analysis: Analysis) -> np.ndarray | None:
-    if analysis.initial is None:
-        return None
-    method, settings = analysis.initial
-    return replace(analysis, method=method, settings=settings, initial=None).fit().marks != 0

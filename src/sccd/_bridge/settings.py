@@ -1,4 +1,4 @@
-"""Checks of the options that searches share, made before any data are read."""
+"""Checks of options, made before any data are read."""
 
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
@@ -42,3 +42,14 @@ def check_settings(settings: Mapping[str, Any]) -> None:
     for name, value in settings.items():
         if name in _RULES and not _RULES[name][0](value):
             raise ValueError(f"`{name}` must be {_RULES[name][1]}, not {value!r}.")
+
+
+def require_at_least(smallest: int, **counts: Any) -> None:
+    for name, count in counts.items():
+        if not _is_count(count, smallest):
+            raise ValueError(f"`{name}` must be an integer of at least {smallest}, not {count!r}.")
+
+
+def require_share(name: str, value: Any) -> None:
+    if not _is_level(value):
+        raise ValueError(f"`{name}` must be between 0 and 1, not {value!r}.")

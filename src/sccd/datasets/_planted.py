@@ -1,18 +1,11 @@
 """What the simulators share: random graphs, names, and the table of true edges."""
 
-from numbers import Integral
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 GraphModel = Literal["erdos_renyi", "scale_free"]
-
-
-def require_at_least(smallest: int, **sizes: int) -> None:
-    for name, size in sizes.items():
-        if not isinstance(size, Integral) or size < smallest:
-            raise ValueError(f"`{name}` must be an integer of at least {smallest}, not {size!r}.")
 
 
 def numbered(prefix: str, count: int) -> pd.Index:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from sccd._bridge.settings import require_at_least
 from sccd._runtime import Seed
 from sccd.datasets._planted import (
     GraphModel,
     numbered,
     random_dag,
-    require_at_least,
     signed_uniform,
     standardized,
     true_network,

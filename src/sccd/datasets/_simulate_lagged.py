@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from sccd._bridge.settings import require_at_least
 from sccd._runtime import Seed
-from sccd.datasets._planted import numbered, random_dag, require_at_least, true_network
+from sccd.datasets._planted import numbered, random_dag, true_network
 
 _RETAINED = 0.8
 _SCRIPT_RETAINED = 0.7

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from sccd._bridge.settings import require_at_least
 from sccd._runtime import Seed
 from sccd.datasets._mixed_models import conditional_gaussian, lee_hastie
-from sccd.datasets._planted import numbered, random_dag, require_at_least, true_network
+from sccd.datasets._planted import numbered, random_dag, true_network
 
 Model = Literal["conditional_gaussian", "lee_hastie"]
 _MODELS = {"conditional_gaussian": conditional_gaussian, "lee_hastie": lee_hastie}

@@ -7,12 +7,12 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
+from sccd._bridge.settings import require_at_least
 from sccd._runtime import Seed
 from sccd.datasets._planted import (
     GraphModel,
     numbered,
     random_dag,
-    require_at_least,
     signed_uniform,
     true_network,
 )

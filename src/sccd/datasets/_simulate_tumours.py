@@ -7,11 +7,11 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse, special
 
+from sccd._bridge.settings import require_at_least
 from sccd._runtime import Seed
 from sccd.datasets._planted import (
     numbered,
     random_dag,
-    require_at_least,
     signed_uniform,
     standardized,
     true_network,

@@ -10,7 +10,8 @@ from anndata import AnnData
 from sccd._bridge.ensemble import PAIR, Rule, check_rule, combined, count_runs, with_frequencies
 from sccd._bridge.network import Network, read_network, write_network
 from sccd._bridge.replay import replay
-from sccd._bridge.resampling import fit_resamples, require_count, require_share, sample_codes
+from sccd._bridge.resampling import fit_resamples, sample_codes
+from sccd._bridge.settings import require_at_least, require_share
 from sccd._bridge.store import extend_result, require_writable
 from sccd._bridge.variables import FEWEST_ROWS
 from sccd._docs import documented
@@ -90,7 +91,7 @@ def bootstrap(
     1.0
     """
     require_writable(adata, key if ensemble is None else key_added)
-    require_count("n_resamples", n_resamples, 1)
+    require_at_least(1, n_resamples=n_resamples)
     if fraction is not None and not (replace and fraction == 1):
         require_share("fraction", fraction)
     if ensemble is not None:
@@ -128,7 +129,7 @@ def bootstrap(
 def _sizes(n_cells: Sequence[int] | None, n_rows: int) -> list[int]:
     sizes = [] if n_cells is None else np.unique(n_cells).tolist()
     for size in sizes:
-        require_count("n_cells", size, FEWEST_ROWS)
+        require_at_least(FEWEST_ROWS, n_cells=size)
         if size > n_rows:
             raise ValueError(f"`n_cells` asks for {size} cells, but the analysis has {n_rows}.")
     return sizes

@@ -20,7 +20,8 @@ from sccd._bridge.ends import Ends
 from sccd._bridge.ensemble import EDGE_COLUMNS, combined
 from sccd._bridge.network import Network, read_network, write_network
 from sccd._bridge.replay import replay
-from sccd._bridge.resampling import edges_of, require_share, sample_codes, stacked
+from sccd._bridge.resampling import edges_of, sample_codes, stacked
+from sccd._bridge.settings import require_share
 from sccd._bridge.store import require_writable
 from sccd._docs import documented
 from sccd._engine.resampling.differences import Comparison
@@ -70,8 +71,8 @@ def compare_groups(
 
     Returns
     -------
-    Writes the union of the groups' networks to ``uns[key_added]``, and ``get.edges(adata, key_added,
-    sample=group)`` gives one group's. The table ``differences`` lists those edges, and any other pair that
+    Writes the union of the groups' networks to ``uns[key_added]``, and :func:`sccd.get.edges` with
+    ``sample=`` gives one group's. The table ``differences`` lists those edges, and any other pair that
     clearly differs: the ``strongest`` and ``weakest`` group, the ``difference`` of their weights, the
     ``statistic``, ``pval``, ``pval_adj`` (adjusted for all pairs of nodes) and ``differs``. The table
     ``weights`` has each pair's ``weight`` in each ``group``, and whether the search ``found`` it there.

@@ -10,7 +10,8 @@ from anndata import AnnData
 from sccd._bridge.cells import as_names
 from sccd._bridge.ensemble import EDGE_COLUMNS, PAIR, STATE, combined, count_runs, with_pairs
 from sccd._bridge.network import Network, read_network, write_network
-from sccd._bridge.resampling import require_count, stacked
+from sccd._bridge.resampling import stacked
+from sccd._bridge.settings import require_at_least
 from sccd._bridge.store import require_writable
 from sccd._docs import documented
 from sccd._runtime import listing, warn
@@ -64,7 +65,7 @@ def consensus(
     if len(keys) < 2:
         raise ValueError(f"`keys` must name two or more networks, but names {listing(keys)}.")
     min_support = len(keys) // 2 + 1 if min_support is None else min_support
-    require_count("min_support", min_support, 1)
+    require_at_least(1, min_support=min_support)
     if min_support > len(keys):
         raise ValueError(f"`min_support` is {min_support}, but there are only {len(keys)} networks.")
     networks = [read_network(adata, key) for key in keys]

@@ -12,6 +12,7 @@ from sccd._bridge.cells import Mask, masked_cells, obsm_frame, subsample
 from sccd._bridge.cohort.detection import Detection
 from sccd._bridge.cohort.sample_networks import edge_presence
 from sccd._bridge.matrix import get_matrix, read_block
+from sccd._bridge.settings import require_at_least
 from sccd._bridge.store import read_table, require_writable, write_result
 from sccd._docs import documented
 from sccd._engine.cohort.consensus import (
@@ -26,7 +27,6 @@ from sccd._engine.cohort.consensus import (
 from sccd._engine.cohort.populations import detection_rates
 from sccd._engine.numerics.splines import unit_columns
 from sccd._runtime import Seed, inform, listing, resolve_seed, use_threads
-from sccd.datasets._planted import require_at_least
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CLUSTERS = 5, 5000, 20
 _MOST_VALUES = 200_000_000

@@ -18,11 +18,11 @@ from sccd._bridge.files.gene_sets import GeneSets
 from sccd._bridge.files.networks import read_edges
 from sccd._bridge.files.rows import PathLike
 from sccd._bridge.network import Network, write_network
+from sccd._bridge.settings import require_at_least
 from sccd._bridge.store import require_writable
 from sccd._bridge.survival import follow_up
 from sccd._docs import documented
 from sccd._runtime import Seed, resolve_seed, use_threads
-from sccd.datasets._planted import require_at_least
 from sccd.tl._gem_icn_steps import find_subtypes, gsva_scores, learn_networks, read_tumours
 
 

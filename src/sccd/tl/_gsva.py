@@ -11,12 +11,12 @@ from sccd._bridge.counts import open_slot
 from sccd._bridge.expression import Expression
 from sccd._bridge.files.gene_sets import GeneSets, read_gene_sets
 from sccd._bridge.genes import find_genes, gene_names
+from sccd._bridge.settings import require_at_least
 from sccd._bridge.store import require_writable, write_result
 from sccd._docs import documented
 from sccd._engine.cohort.gsva import Kernel, cohort_quantiles, gene_positions, walk_extremes
 from sccd._engine.counts.units import is_whole
 from sccd._runtime import inform, listing, map_threads, progress, use_threads, warn
-from sccd.datasets._planted import require_at_least
 
 Statistic = Literal["difference", "extreme", "range"]
 

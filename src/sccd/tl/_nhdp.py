@@ -10,10 +10,10 @@ from anndata import AnnData
 from sccd._bridge.cells import Mask, masked_cells
 from sccd._bridge.cohort.detection import Detection, compartments
 from sccd._bridge.cohort.module_trees import FITTED_CELLS, cell_scores, find_modules, write_scores
+from sccd._bridge.settings import require_at_least
 from sccd._bridge.store import require_writable, write_result
 from sccd._docs import documented
 from sccd._runtime import Seed, resolve_seed, use_threads
-from sccd.datasets._planted import require_at_least
 
 _MOST_LEAVES = 500
 

@@ -11,8 +11,8 @@ from sccd._bridge.analysis import Analysis
 from sccd._bridge.ensemble import PAIR, with_pairs
 from sccd._bridge.network import Network, write_network
 from sccd._bridge.replay import replay
-from sccd._bridge.resampling import fit_resamples, require_count, require_share, sample_codes
-from sccd._bridge.settings import check_settings
+from sccd._bridge.resampling import fit_resamples, sample_codes
+from sccd._bridge.settings import check_settings, require_at_least, require_share
 from sccd._bridge.store import read_result, require_writable
 from sccd._docs import documented
 from sccd._engine.resampling.draws import Scheme
@@ -84,7 +84,7 @@ def stars(
     ['alpha', 'n_edges', 'instability', 'chosen']
     """
     require_writable(adata, key_added)
-    require_count("n_resamples", n_resamples, 2)
+    require_at_least(2, n_resamples=n_resamples)
     require_share("instability", instability)
     seed = resolve_seed(rng)
     with use_threads(n_jobs):
