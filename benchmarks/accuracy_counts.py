@@ -139,7 +139,7 @@ def known_networks():
     )
     jobs = {
         "Sachs, 853 cells": (sccd.datasets.sachs(), None),
-        "mDC, 100 genes": (dendritic, [*regulators, *targets.var().nlargest(100 - len(regulators)).index]),
+        "mDC, 50 genes": (dendritic, [*regulators, *targets.var().nlargest(50 - len(regulators)).index]),
     }
     scores = ["n_edges", "adjacency_precision", "adjacency_recall", "shd", "sid"]
     header("Data", "Method", "Edges", "Precision", "Recall", "SHD", "SID")

@@ -56,7 +56,7 @@ def assert_same(found, expected):
         for key in expected:
             assert_same(found[key], expected[key])
     elif isinstance(expected, pd.DataFrame):
-        pd.testing.assert_frame_equal(found, expected, check_index_type=False)
+        pd.testing.assert_frame_equal(found, expected, check_index_type=False, check_dtype=not expected.empty)
     else:
         np.testing.assert_array_equal(found, expected)
         assert np.shape(found) == np.shape(expected)

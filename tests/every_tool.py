@@ -46,7 +46,7 @@ TOOLS = {
     **{name: ((), getattr(tl, name)) for name in SEARCHES},
     "igfci": ((), lambda a: tl.igfci(a, n_bootstraps=2)),
     "citl": ((), lambda a: tl.citl(a, genes="sccd_feature")),
-    "gene_stats": ((), lambda a: pp.gene_stats(a, groupby="group", case=a.obs["group"].iloc[1])),
+    "gene_stats": ((), lambda a: pp.gene_stats(a, groupby="group", case="a")),
     "filter_candidates": ((), lambda a: pp.filter_candidates(a, min_fraction=0.05)),
     "select_features": (
         (),

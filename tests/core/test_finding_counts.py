@@ -123,6 +123,7 @@ def test_a_batch_correction_is_not_undone(correct, kept_in):
     sccd.tl.pc(adata, covariates=["donor"])
     assert len(adata.uns["pc"]["edges"]) <= 1
     correct(adata, "donor")
+    adata.X = adata.X.copy()  # ComBat's result can be read-only
     sc.pp.scale(adata, max_value=10)
     sccd.tl.pc(adata)
     assert "removed from X" in adata.uns["pc"]["params"]["read"]
