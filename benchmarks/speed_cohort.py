@@ -57,12 +57,9 @@ def topics():
 def _pipeline(folder):
     adata, bulk = (sc.read_h5ad(f"{folder}/{name}.h5ad") for name in ("cells", "bulk"))
     start = time.process_time()
-    ours, _ = seconds(
-        partial(sccd.tl.gem_icn, adata, bulk, groupby="compartment", time="months", event="died"), 1
-    )
-    found = f"{len(adata.uns['gem_icn']['nodes'])} modules of 128"
-    note = f"{(time.process_time() - start) / 60:.1f} CPU minutes, {peak_gigabytes():.1f} GB, {found}"
-    report("`gem_icn`, 100,000 cells, 522 tumours × 20,000 genes, two threads", ours, note=note)
+    sccd.tl.gem_icn(adata, bulk, groupby="compartment", time="months", event="died", n_jobs=1)
+    note = f"CPU seconds; {peak_gigabytes():.1f} GB; {len(adata.uns['gem_icn']['nodes'])} modules of 128"
+    report("`gem_icn`, 100,000 cells, 522 tumours × 20,000 genes", time.process_time() - start, note=note)
 
 
 def large():

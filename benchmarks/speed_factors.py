@@ -1,5 +1,7 @@
 """EBMF and the mixed-graph searches, on one thread. The peers are in R, so theirs are stated baselines."""
 
+import time
+
 import numpy as np
 from anndata import AnnData
 from factor_checks import recovery
@@ -51,10 +53,12 @@ def sparse_cells():
 
 def _fit(make):
     adata = make()
-    ours, _ = seconds(lambda: sccd.tl.ebmf(adata), repeats=1)
+    start = time.process_time()
+    sccd.tl.ebmf(adata, n_jobs=1)
+    ours = time.process_time() - start
     size = f"{adata.n_obs:,} × {adata.n_vars:,}{' sparse' * sparse.issparse(adata.X)}"
     found = f"{adata.obsm['X_ebmf'].shape[1]} factors of {adata.obsm['true_factors'].shape[1]}"
-    note = f"two threads; {found}, recovery {recovery(adata):.3f}; peak {peak_gigabytes():.1f} GB"
+    note = f"CPU seconds; {found}, recovery {recovery(adata):.3f}; peak {peak_gigabytes():.1f} GB"
     report(f"EBMF, {size}", ours, note=note)
 
 

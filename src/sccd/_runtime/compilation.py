@@ -30,7 +30,8 @@ class _Announcer(event.Listener):
     announced = False
 
     def on_start(self, event: Any) -> None:
-        if not self.announced and event.data["dispatcher"].py_func.__module__.startswith("sccd."):
+        module = event.data["dispatcher"].py_func.__module__ or ""  # generated functions have none
+        if not self.announced and module.startswith("sccd."):
             self.announced = True
             notify("sccd is compiling its kernels for this computer; later runs reuse them.")
 
