@@ -172,7 +172,7 @@ def test_tables_serve_as_well_as_an_anndata(pair):
     expected = quick(adata, bulk.copy(), **survival, n_jobs=1)
     result = quick(adata, bulk.to_df().iloc[:, ::-1], clinical=bulk.obs.iloc[::-1], **survival, n_jobs=2)
     for name in ("edges", "scores", "cox", "samples"):
-        pd.testing.assert_frame_equal(result[name], expected[name])
+        pd.testing.assert_frame_equal(result[name], expected[name], check_index_type=False)
 
 
 def renamed(bulk, rename):

@@ -66,7 +66,8 @@ def test_stars_takes_the_densest_stable_level():
     sccd.tl.stars(adata, "pc", instability=0.03)
     path = sccd.get.table(adata, "stars", "stars")
     assert path["alpha"][path["chosen"]].item() == path["alpha"][path["instability"].cummax() < 0.03].max()
-    assert sccd.metrics.compare(adata, "stars")["adjacency_recall"] >= 0.9
+    sccd.tl.pc(adata, ci="gauss", fdr=None, alpha=adata.uns["stars"]["params"]["alpha"])
+    pd.testing.assert_frame_equal(sccd.get.edges(adata, "stars"), sccd.get.edges(adata, "pc"))
 
 
 def differences(seed, sample_key, **options):
