@@ -162,7 +162,7 @@ def test_longer_searches_find_better_graphs():
 def test_degenerate_data_give_a_valid_network(search, case):
     rng = np.random.default_rng(0)
     n_cells = 12 if case == "few_cells" else 3000
-    values = rng.normal(size=(n_cells, 25))
+    values = rng.normal(size=(n_cells, 10 if case == "one_factor" else 25))  # that case is one clique
     options, obs = {}, {}
     if case == "ties":
         values = (values > 3).astype(float)
