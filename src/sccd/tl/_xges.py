@@ -55,7 +55,7 @@ def xges(
         this rate. ``None`` turns off that screen.
     extended
         Whether to go on from XGES-0: force out each edge in turn, search again, and keep any improvement.
-        It is 10 to 100 times slower.
+        It is 10 to 100 times slower, and far more so where many genes follow one hidden cause.
     {run}
 
     Returns

@@ -22,7 +22,7 @@ def unit_columns(values: np.ndarray) -> np.ndarray:
     largest = np.maximum(values.max(axis=0), -values.min(axis=0))
     values /= np.where(largest > 0, largest, 1)
     values -= values.mean(axis=0)
-    values *= np.where(largest > 0, np.vecdot(values, values, axis=0), 1) ** -0.5
+    values *= np.where(largest > 0, np.vecdot(values.T, values.T), 1) ** -0.5
     return values
 
 
