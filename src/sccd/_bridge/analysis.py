@@ -18,7 +18,7 @@ from sccd._bridge.store import require_writable
 from sccd._bridge.variables import Source, Variables, read_variables
 from sccd._engine.degenerate import find_degenerate
 from sccd._engine.graph.marks import Graph, directed
-from sccd._engine.weights import edge_weights, with_perturbation_effects
+from sccd._engine.weights import edge_weights
 from sccd._runtime import Seed, inform, listing, resolve_seed, use_threads, warn
 from sccd._runtime.threads import in_worker
 
@@ -81,8 +81,7 @@ class Analysis:
         """A fitted graph with names, signs and strengths."""
         variables = self.variables
         required = constraints_of(self.knowledge, variables.nodes).required
-        weights = edge_weights(variables.table, graph.marks != 0)
-        weights = with_perturbation_effects(weights, variables.table, directed(graph.marks))
+        weights = edge_weights(variables.table, graph.marks != 0, directed(graph.marks))
         edges = edge_table(graph, variables.names, weights, required)
         separations = separation_table(graph.separations, variables.names)
         return Network(graph.kind, variables.nodes, edges, {"separations": separations})

@@ -10,10 +10,11 @@ from sccd._engine.table import NONE, Table
 _CLEAR_RISE_Z = 4
 
 
-def edge_weights(table: Table, adjacent: np.ndarray) -> np.ndarray:
+def edge_weights(table: Table, adjacent: np.ndarray, arrows: np.ndarray | None = None) -> np.ndarray:
     """The correlations of adjacent variables, after depth and covariates, in a p × p matrix.
 
     With over two categories there is no sign, and the weight is the first canonical correlation.
+    Those of the ``arrows`` that leave a perturbed variable may take the perturbation's effect instead.
     """
     values = adjusted_values(table)
     weights = np.zeros(adjacent.shape)
@@ -29,19 +30,21 @@ def edge_weights(table: Table, adjacent: np.ndarray) -> np.ndarray:
             weights[a, b] = np.linalg.svd(first.T @ second, compute_uv=False).max(initial=0)
         else:
             weights[a, b] = values[:, a] @ values[:, b] / table.n_rows
-    return np.clip(weights + weights.T, -1, 1)
+    weights = np.clip(weights + weights.T, -1, 1)
+    if arrows is not None:
+        _use_perturbation_effects(weights, table, values, arrows)
+    return weights
 
 
-def with_perturbation_effects(weights: np.ndarray, table: Table, arrows: np.ndarray) -> np.ndarray:
+def _use_perturbation_effects(
+    weights: np.ndarray, table: Table, values: np.ndarray, arrows: np.ndarray
+) -> None:
     """Weigh an arrow by what perturbing its source does, where that is clearer than their correlation.
 
     A knock-out can act through the protein alone, and then the correlation's sign is chance.
     """
     targets = np.unique(table.targets[table.targets != NONE])
     sources = targets[(table.levels[targets] == 0) & arrows[targets].any(axis=1)]
-    if not len(sources):
-        return weights
-    values, weights = adjusted_values(table), weights.copy()
     for source in sources:
         rows = np.flatnonzero(np.isin(table.targets, [NONE, source]))
         children = np.flatnonzero(arrows[source] & (table.levels <= 2))
@@ -51,4 +54,3 @@ def with_perturbation_effects(weights: np.ndarray, table: Table, arrows: np.ndar
         for child, effect in zip(children, effects, strict=True):
             if abs(effect) > abs(weights[source, child]):
                 weights[source, child] = weights[child, source] = effect if is_raised else -effect
-    return weights
