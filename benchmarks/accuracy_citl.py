@@ -1,12 +1,11 @@
 """CITL's accuracy on simulated and real data."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import scanpy as sc
 from anndata import AnnData
 from reporting import f1, header, row, run
+from velocity_steps import run_scvelo, score
 
 import sccd
 
@@ -21,11 +20,6 @@ PAPER = {
     "the authors' script": {"variant": "script"},
     "instant": {"instant": True},
 }
-
-
-def score(adata, **options):
-    sccd.tl.citl(adata, **options)
-    return sccd.metrics.compare(adata, "citl", n_permutations=0)
 
 
 def pc_approach(adata, later):
@@ -67,20 +61,6 @@ def paper():
                 scores += [pc_approach(adata, later) for later in (None, levels + change, change)]
             results.append([entry["arrowhead_f1"] for entry in scores])
         row(name, *pd.DataFrame(results).mean())
-
-
-def run_scvelo(adata):
-    import scvelo as scv
-
-    with warnings.catch_warnings(action="ignore"):
-        scv.settings.verbosity = 0
-        scv.pp.filter_and_normalize(adata, min_shared_counts=20)
-        sc.pp.log1p(adata)
-        sc.pp.pca(adata, n_comps=30)
-        sc.pp.neighbors(adata, n_neighbors=30)
-        scv.pp.moments(adata, n_pcs=None, n_neighbors=None)
-        scv.tl.velocity(adata, mode="deterministic")
-    return adata
 
 
 def splicing():

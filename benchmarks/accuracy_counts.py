@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import scanpy as sc
 from anndata import AnnData
-from reporting import f1, header, log_normalized, pairs_of, row, run
+from edge_strings import pairs
+from reporting import f1, header, log_normalized, row, run
 
 import sccd
 
@@ -14,13 +15,13 @@ FIRST_SEED = 1000
 
 def found(adata, **options):
     sccd.tl.pc(adata, **options)
-    return pairs_of(sccd.get.edges(adata, "pc"))
+    return pairs(sccd.get.edges(adata, "pc"))
 
 
 def most_correlated(frame, count):
     sizes = frame.corr().abs().rename_axis(index="source", columns="target")
-    pairs = sizes.where(np.triu(np.ones(sizes.shape, bool), 1)).stack().rename("strength").reset_index()
-    return pairs.nlargest(count, "strength").assign(edge="---")
+    table = sizes.where(np.triu(np.ones(sizes.shape, bool), 1)).stack().rename("strength").reset_index()
+    return table.nlargest(count, "strength").assign(edge="---")
 
 
 def independent_genes(n_cells, seed, case):
@@ -66,13 +67,13 @@ def planted():
         results = []
         for run_number in range(20):
             adata = log_normalized(sccd.datasets.simulate_counts(rng=FIRST_SEED + run_number, **settings))
-            true, ours = pairs_of(adata.uns["true_network"]), found(adata)
+            true, ours = pairs(adata.uns["true_network"]), found(adata)
             scores = sccd.metrics.compare(adata, "pc", n_permutations=0)
             genes = adata[:, adata.uns["pc"]["nodes"]["name"]].to_df()
             kernel = (
                 f1(found(adata, ci="dcc_gamma"), true) if name in ("600 cells", "3,000 cells") else np.nan
             )
-            plain = found(adata, **GAUSSIAN), pairs_of(most_correlated(genes, len(ours)))
+            plain = found(adata, **GAUSSIAN), pairs(most_correlated(genes, len(ours)))
             own = scores[["adjacency_f1", "oriented", "orientation_accuracy"]]
             results.append([*own, kernel, *(f1(edges, true) for edges in plain)])
         row(name, *np.nanmean(results, axis=0))
@@ -84,7 +85,7 @@ def other_simulators():
         ("GSD", sccd.datasets.beeline_gsd(), 4),
         ("SERGIO", sccd.datasets.sergio(), 1),
     ):
-        true, results = pairs_of(source.uns["true_network"]), []
+        true, results = pairs(source.uns["true_network"]), []
         for seed in range(FIRST_SEED, FIRST_SEED + 10):
             rng = np.random.default_rng(seed)
             depth = rng.lognormal(0, 0.5, (source.n_obs, 1))
@@ -94,7 +95,7 @@ def other_simulators():
             genes = log_normalized(adata)[:, source.var_names].to_df()
             ours, theirs = (found(adata, genes=genes.columns, **options) for options in ({}, GAUSSIAN))
             results.append(
-                [f1(edges, true) for edges in (ours, theirs, pairs_of(most_correlated(genes, len(ours))))]
+                [f1(edges, true) for edges in (ours, theirs, pairs(most_correlated(genes, len(ours))))]
             )
         row(name, *np.nanmean(results, axis=0))
 

@@ -1,7 +1,8 @@
 """How far edge frequencies and group differences can be trusted."""
 
 import numpy as np
-from reporting import pairs_of, run
+from edge_strings import pairs
+from reporting import run
 from two_groups import PLANTED, differing_pairs, two_groups
 
 import sccd
@@ -30,8 +31,8 @@ def frequencies():
         adata = sccd.datasets.simulate_counts(3000, 30, rng=1000 + seed)
         sccd.tl.pc(adata)
         sccd.tl.bootstrap(adata, "pc")
-        frequent = pairs_of(sccd.get.edges(adata, "pc").query("frequency >= 0.8"))
-        true = pairs_of(adata.uns["true_network"])
+        frequent = pairs(sccd.get.edges(adata, "pc").query("frequency >= 0.8"))
+        true = pairs(adata.uns["true_network"])
         n_frequent, n_right, n_true = (
             n_frequent + len(frequent),
             n_right + len(frequent & true),

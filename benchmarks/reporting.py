@@ -52,10 +52,6 @@ def report(job, ours, peer="", theirs=None, note=""):
     row(job, f"{ours:.3g}", peer, *against, note)
 
 
-def pairs_of(edges):
-    return {frozenset(pair) for pair in zip(edges["source"], edges["target"], strict=True)}
-
-
 def f1(found, true):
     return 2 * len(found & true) / max(len(found) + len(true), 1)
 

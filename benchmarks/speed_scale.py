@@ -7,7 +7,8 @@ import anndata
 import h5py
 import numpy as np
 import pandas as pd
-from reporting import f1, in_new_process, log_normalized, pairs_of, peak_gigabytes, report, run, seconds
+from edge_strings import pairs
+from reporting import f1, in_new_process, log_normalized, peak_gigabytes, report, run, seconds
 from scipy import sparse
 from sklearn.ensemble import GradientBoostingRegressor
 from threadpoolctl import threadpool_limits
@@ -45,7 +46,7 @@ def _analyse_atlas(path):
     selecting, _ = seconds(partial(sccd.tl.select_features, adata, targets=true["source"].mode()[0]), 1)
     report("`select_features`, 1,000,000 × 20,000 on disk", selecting, note=f"{peak_gigabytes():.1f} GB")
     searching, _ = seconds(partial(sccd.tl.pc, adata, genes=adata.var_names[:50]), 1)
-    accuracy = f1(pairs_of(sccd.get.edges(adata, "pc")), pairs_of(true))
+    accuracy = f1(pairs(sccd.get.edges(adata, "pc")), pairs(true))
     report(
         "Then `pc` on 50 genes and every cell",
         searching,
@@ -95,7 +96,7 @@ def _search(name):
     adata = wide_cells()
     getattr(sccd.tl, name)(adata, genes=adata.var_names[:20])
     ours, _ = seconds(partial(getattr(sccd.tl, name), adata, genes="sccd_feature"), 1)
-    accuracy = f1(pairs_of(adata.uns[name]["edges"]), pairs_of(adata.uns["true_network"]))
+    accuracy = f1(pairs(adata.uns[name]["edges"]), pairs(adata.uns["true_network"]))
     return ours, f"{peak_gigabytes():.1f} GB; F1 {accuracy:.2f}"
 
 

@@ -24,6 +24,10 @@ def pairs_of(edges):
     return {frozenset(edge.split()[::2]) for edge in edges}
 
 
+def pairs(table):
+    return set(map(frozenset, table[["source", "target"]].to_numpy()))
+
+
 def as_adata(columns, **obs):
     """Numeric columns become genes, and the others ``obs`` columns."""
     frame = pd.DataFrame(columns).assign(**obs).rename(index=str)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from edge_strings import pairs
 from scipy.optimize import linear_sum_assignment
 
 
@@ -36,10 +37,6 @@ def tetrad_simulation(data_dir, start=0, n_rows=1000):
     edges = [line.split()[1::2] for line in lines if "-->" in line]
     adata.uns["true_network"] = pd.DataFrame(edges, columns=["source", "target"])
     return adata
-
-
-def pairs(edges):
-    return set(map(frozenset, edges[["source", "target"]].to_numpy()))
 
 
 def precision_and_recall(edges, truth):

@@ -1,29 +1,12 @@
-import warnings
-
 import numpy as np
 import pytest
-import scanpy as sc
+from velocity_steps import run_scvelo, score
 
 import sccd
 
 
-def score(adata, **options):
-    sccd.tl.citl(adata, **options)
-    return sccd.metrics.compare(adata, "citl", n_permutations=0)
-
-
 def after_scvelo(**settings):
-    adata = sccd.datasets.simulate_splicing(2000, 30, n_background=270, **settings)
-    with warnings.catch_warnings(action="ignore"):
-        import scvelo as scv
-
-        scv.pp.filter_and_normalize(adata, min_shared_counts=20)
-        sc.pp.log1p(adata)
-        sc.pp.pca(adata, n_comps=30)
-        sc.pp.neighbors(adata, n_neighbors=30)
-        scv.pp.moments(adata, n_pcs=None, n_neighbors=None)
-        scv.tl.velocity(adata, mode="deterministic")
-    return adata
+    return run_scvelo(sccd.datasets.simulate_splicing(2000, 30, n_background=270, **settings))
 
 
 @pytest.mark.parametrize("setup", [{}, {"n_traces": 3}, {"latent": 0.3}, {"n_genes": 200}])

@@ -3,7 +3,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from factor_checks import mixed_table, pairs, precision_and_recall
+from edge_strings import pairs
+from factor_checks import mixed_table, precision_and_recall
 
 import sccd
 from sccd._engine.factors.pseudolikelihood import MixedModel

@@ -1,14 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from edge_strings import pairs
 from planted_networks import stored
 from two_groups import PLANTED, differing_pairs, two_groups
 
 import sccd
-
-
-def pairs(edges):
-    return set(map(frozenset, edges[["source", "target"]].to_numpy()))
 
 
 @pytest.fixture
